@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: filters, planes, peak measures, distances and channels."""

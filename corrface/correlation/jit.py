@@ -1,0 +1,20 @@
+"""How every kernel is compiled."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import njit
+
+# Reordered sums let loops vectorise. The other fast-math flags would break comparisons with infinity.
+_OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, without the GIL, and keep the machine code for later processes.
+
+    Numba keeps it beside the source or, for a read-only install, in the user's cache folder.
+    """
+    try:
+        return njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # neither place is writable
+        return njit(**_OPTIONS)(function)

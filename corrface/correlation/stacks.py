@@ -1,0 +1,56 @@
+"""Stacks of images, which may be larger than memory."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corrface.errors import InputError
+
+Array = NDArray[Any]
+
+
+class Stack(Protocol):
+    """Images of shape (n, height, width): an array, a memory map, or anything that loads them on indexing."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: Any, /) -> Array: ...
+
+
+def as_stack(images: Any, shape: tuple[int, ...] | None = None) -> Stack:
+    """Check that `images` is a stack, with images of the given shape if there is one. Nothing is loaded."""
+    stack = images if hasattr(images, "shape") else np.asarray(images)
+    if len(stack.shape) != 3 or 0 in stack.shape[1:]:
+        raise InputError(f"expected an array of shape (n, height, width), got {tuple(stack.shape)}")
+    if shape is not None and tuple(stack.shape[1:]) != tuple(shape):
+        raise InputError(f"expected images of shape {tuple(shape)}, as in fit, got {tuple(stack.shape[1:])}")
+    return stack
+
+
+def as_float(images: Array) -> Array:
+    """Images in float32. Bytes and 16-bit images are scaled to [0, 1], and other types keep their values."""
+    images = np.asarray(images)
+    if images.dtype.kind == "u" and images.dtype.itemsize <= 2:
+        return np.divide(images, np.iinfo(images.dtype).max, dtype=np.float32)
+    images = images.astype(np.float32, copy=False)
+    if not np.isfinite(images).all():
+        raise InputError("the images hold NaN or infinity")
+    return images
+
+
+class Rows:
+    """Some rows of a stack, still not loaded."""
+
+    def __init__(self, stack: Stack, rows: Array) -> None:
+        self.stack, self.rows = stack, rows
+        self.shape = (len(rows), *stack.shape[1:])
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, rows: Any) -> Array:
+        return self.stack[self.rows[rows]]

@@ -1,0 +1,1 @@
+"""Datasets as tables, their images, and selections and splits of their rows."""

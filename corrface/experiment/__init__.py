@@ -1,0 +1,1 @@
+"""From a config to result files: schema, plan, tasks, cache and executors."""

@@ -1,0 +1,78 @@
+"""One thread budget for BLAS, FFTs and compiled kernels.
+
+Work is cut into pieces that do not depend on the budget, and each piece runs on one thread. So results
+do not depend on the number of threads, and pools never nest.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, lru_cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from corrface.progress import progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_budget: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+@cache
+def _machine_cores() -> int:
+    from joblib import cpu_count
+
+    return int(cpu_count())  # respects the affinity mask and container quotas
+
+
+def allocated_cores() -> int:
+    """The cores that this process may use, by its affinity and its Slurm allocation."""
+    return min([_machine_cores(), *_limit_in("SLURM_CPUS_PER_TASK")])
+
+
+def thread_count() -> int:
+    """The threads that a computation may start here."""
+    return _budget.get() or min([allocated_cores(), *_limit_in("OMP_NUM_THREADS")])
+
+
+def _limit_in(variable: str) -> list[int]:
+    value = os.environ.get(variable, "")
+    return [int(value)] if value.isdecimal() and int(value) > 0 else []
+
+
+@lru_cache(maxsize=1)
+def _native_pools(_modules_loaded: int) -> ThreadpoolController:
+    # Finding the pools takes milliseconds, and only an import can bring a new one.
+    return ThreadpoolController()
+
+
+@contextmanager
+def limit_threads(count: int) -> Iterator[None]:
+    """Use at most `count` threads inside the block, in corrface and in BLAS."""
+    token = _budget.set(count)
+    try:
+        with _native_pools(len(sys.modules)).limit(limits=count):
+            yield
+    finally:
+        _budget.reset(token)
+
+
+def thread_map(function: Callable[[T], R], items: Iterable[T], description: str = "") -> list[R]:
+    """`function` of each item, in order, on the budget's threads. A description brings a progress bar."""
+    work = list(items)
+    workers = min(thread_count(), len(work))
+    if workers <= 1:
+        return [function(item) for item in progress(work, description)]
+    with limit_threads(1), ThreadPoolExecutor(workers, initializer=_budget.set, initargs=(1,)) as pool:
+        return list(progress(pool.map(function, work), description, total=len(work)))
+
+
+def slices(length: int, step: int) -> list[slice]:
+    """Consecutive slices of at most `step` that cover `range(length)`."""
+    step = max(step, 1)
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
