@@ -1,0 +1,204 @@
+"""Multi-channel correlation filters, built for each probe from the templates that resemble it.
+
+1. Search: correlate the probe with every template, over zooms, tilts and shifts, and keep a shortlist.
+2. Align: move each part of each shortlisted template to its own correlation peak.
+3. Discriminate: from the aligned templates, make for each subject the filter that answers 1 to that
+   subject's and 0 to the others'. Its answer to the probe is the subject's score.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrface.correlation.channels import ORIENTATIONS, PART, Grid, blur, orientation_map, resizer, window
+from corrface.correlation.jit import kernel
+from corrface.correlation.multichannel_search import (
+    Filters,
+    coarse_spectra,
+    peak_shifts,
+    whiten,
+    whitener,
+    whole_planes,
+)
+from corrface.correlation.multichannel_warp import cell_points, pack, warp
+from corrface.correlation.stacks import Array, Stack, as_float
+from corrface.threads import slices, thread_map
+
+_RUN = PART * ORIENTATIONS  # the values in one row of a part
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """The templates: training images, and the mirror images of some."""
+
+    maps: Array  # packed, (n, rows, columns, ORIENTATIONS)
+    labels: Array
+    whitening: Array
+    filters: Filters
+
+    @property
+    def grid(self) -> Grid:
+        return self.maps.shape[1], self.maps.shape[2]
+
+
+@dataclass(frozen=True)
+class Matching:
+    """How a probe is compared with a gallery."""
+
+    views: Array
+    shortlist: int
+    per_subject: int
+    part_shift: int
+    ridge: float
+    discriminate: bool
+
+
+def enrol(images: Stack, labels: Array, mirrored: Array, grid: Grid, whitening: float) -> Gallery:
+    """One template for each image, and a second for each where `mirrored` is true."""
+    copies = 1 + mirrored
+    starts = np.cumsum(copies) - copies
+    upright = np.ones(1, complex)
+    maps = np.empty((copies.sum(), *grid, ORIENTATIONS), np.int8)
+    spectra = np.empty(
+        (*coarse_spectra(np.zeros(maps.shape[1:]), upright).shape[:3], len(maps)), np.complex64
+    )
+
+    def read(rows: slice) -> None:
+        for image, start, count in zip(as_float(images[rows]), starts[rows], copies[rows], strict=True):
+            for at, side in enumerate([image, image[:, ::-1]][:count], start):
+                cells = orientation_map(side, grid)
+                maps[at] = pack(cells)
+                spectra[..., at] = coarse_spectra(cells, upright)[..., 0]
+
+    thread_map(read, slices(len(labels), 32))
+    weights = whitener(spectra[..., :: 1 + len(maps) // 2000], whitening)
+    return Gallery(maps, np.repeat(labels, copies), weights, Filters.of(whiten(spectra, weights)))
+
+
+def score_probe(image: Array, gallery: Gallery, matching: Matching) -> Array:
+    """One image's score for each subject: near 1 for a copy of a template, near 0 for another subject."""
+    spectra, peaks = _search(image, gallery, matching.views)
+    heights = peaks.max(axis=0)
+    chosen = shortlist(heights, gallery.labels, matching.shortlist, matching.per_subject)
+    best_views = peaks[:, chosen].argmax(axis=0)
+    views = matching.views[best_views]
+    centres = views * peak_shifts(gallery.filters.products(spectra, best_views, chosen))
+
+    # Look at the probe again, framed as its best matches are. The median outvotes a stray one.
+    zoom, y, x = np.median([abs(views[:5]), centres[:5].real, centres[:5].imag], axis=1)
+    probe = orientation_map(image, gallery.grid, zoom, (y, x))
+    views, shifts = zoom / views, (y + 1j * x - centres) / views
+
+    points = cell_points(gallery.grid)
+    if matching.part_shift:
+        around = warp(gallery.maps, chosen, cell_points(gallery.grid, matching.part_shift), views, shifts)
+        points = points + part_flow(probe, around)
+    gram, similarity = _cosines(warp(gallery.maps, chosen, points, views, shifts), probe)
+
+    labels, scores = gallery.labels[chosen], np.zeros(gallery.labels.max() + 1)
+    if matching.discriminate:
+        # The answers say who, but hardly whether: a lone subject's filter answers about 1 to anybody. So the
+        # fewer the subjects, the more plain similarity counts.
+        answers = filter_answers(gram, similarity, matching.ridge)
+        np.add.at(scores, labels, answers * np.maximum(similarity, 0) ** (1 / len(scores)))
+    else:
+        np.maximum.at(scores, labels, similarity)
+
+    # The search ranks the subjects who missed the shortlist, and would otherwise tie at zero.
+    nearest = np.zeros(len(scores), np.float32)
+    np.maximum.at(nearest, gallery.labels, heights)
+    return scores + 0.1 * (nearest - nearest.max())
+
+
+def filter_answers(gram: Array, similarity: Array, ridge: float) -> Array:
+    """For each template, the probe's correlation with the filter that answers 1 to it and 0 to the rest.
+
+    With the templates as the columns of X, the filters are `X (X'X + ridge I)^-1`. The Gram matrix X'X
+    and the probe's products with the templates are enough, so the filters themselves are never formed.
+    """
+    return np.linalg.solve(gram + ridge * np.eye(len(gram)), similarity)
+
+
+def accept_threshold(subjects: int, discriminate: bool) -> float:
+    """The score at which misses and accepted strangers were about as common, on the development sets.
+
+    A stranger's scores add up to about 1, so each is lower when more subjects share it.
+    """
+    return float(np.clip(0.08 + 0.7 / np.sqrt(subjects), 0.18, 0.55)) if discriminate else 0.65
+
+
+def best_plane(image: Array, gallery: Gallery, views: Array, label: int) -> Array:
+    """The search's plane for the view and the template of one subject that match best."""
+    spectra, peaks = _search(image, gallery, views)
+    view, template = np.divmod([np.where(gallery.labels == label, peaks, -np.inf).argmax()], peaks.shape[1])
+    return whole_planes(gallery.filters.products(spectra, view, template), gallery.grid)[0]
+
+
+def _search(image: Array, gallery: Gallery, views: Array) -> tuple[Array, Array]:
+    spectra = whiten(coarse_spectra(orientation_map(image, gallery.grid), views), gallery.whitening)
+    return spectra, gallery.filters.peaks(spectra)
+
+
+def shortlist(heights: Array, labels: Array, size: int, per_subject: int) -> Array:
+    """The `size` highest templates, best first. A subject gets more than its share only if room is left."""
+    order = np.argsort(-heights, kind="stable")
+    grouped = np.argsort(labels[order], kind="stable")
+    in_groups = labels[order[grouped]]
+    rank = np.empty_like(order)
+    rank[grouped] = np.arange(len(order)) - np.searchsorted(in_groups, in_groups)
+    return order[np.argsort(np.maximum(rank, per_subject - 1), kind="stable")[:size]]
+
+
+def part_flow(probe: Array, templates: Array) -> Array:
+    """For each template and each cell of the probe, the shift to where the template matches best.
+
+    `templates` has a margin of cells on each side, which is how far a part may move. The result has shape
+    (n, rows, columns), and holds points.
+    """
+    height, width, _ = probe.shape
+    count, rows, columns = len(templates), height // PART, width // PART
+    reach = (templates.shape[1] - height) // 2
+    planes = _part_planes(probe.reshape(height, -1), templates.reshape(count, templates.shape[1], -1), reach)
+    energy = (probe * probe).reshape(rows, PART, columns, _RUN).sum(axis=(1, 3))
+    # A part alone is ambiguous along an edge, so its neighbours have a say.
+    planes = resizer(rows, rows, 0.7) @ planes.reshape(rows, -1)
+    planes = resizer(columns, columns, 0.7) @ planes.reshape(rows, columns, -1)
+    planes = (planes / (blur(energy, 0.7) + 1e-6)[..., None]).reshape(rows, columns, -1, count)
+    # A soft maximum finds the peak between cells.
+    weights = np.exp(np.maximum((planes - planes.max(axis=2, keepdims=True)) / 0.02, -30))
+    steps = cell_points((1, 1), reach).ravel()
+    flow = (np.stack([steps.real, steps.imag]) @ weights) / weights.sum(axis=2, keepdims=True)
+    flow = resizer(rows, height, 0.5) @ flow.transpose(2, 3, 0, 1) @ resizer(columns, width, 0.5).T
+    return flow[0] + 1j * flow[1]
+
+
+@kernel
+def _part_planes(probe: Array, templates: Array, reach: int) -> Array:
+    """Each part's correlation plane with each template: (part rows, part columns, dy, dx, n)."""
+    rows, columns, side = probe.shape[0] // PART, probe.shape[1] // _RUN, 2 * reach + 1
+    planes = np.empty((rows, columns, side, side, len(templates)), np.float32)
+    for k in range(len(templates)):
+        for row in range(rows):
+            for column in range(columns):
+                for dy in range(side):
+                    for dx in range(side):
+                        # Unsigned indices need no test for wrapping round, so the loop vectorises.
+                        y, x = np.uintp(row * PART), np.uintp(column * _RUN)
+                        v, u = y + np.uintp(dy), x + np.uintp(dx * ORIENTATIONS)
+                        total = np.float32(0)
+                        for i in range(np.uintp(_RUN)):
+                            for j in range(np.uintp(PART)):
+                                total += probe[y + j, x + i] * templates[k, v + j, u + i]
+                        planes[row, column, dy, dx, k] = total
+    return planes
+
+
+def _cosines(templates: Array, probe: Array) -> tuple[Array, Array]:
+    """The templates' cosines with each other, and with the probe. Overwrites `templates`."""
+    # The rim of a frame is more background than face.
+    taper = np.repeat(window((probe.shape[0], probe.shape[1]), 0.2), ORIENTATIONS)
+    templates, probe = templates.reshape(len(templates), -1), probe.ravel() * taper
+    templates *= taper
+    gram = (templates @ templates.T).astype(float)
+    norms = np.sqrt(gram.diagonal()) + 1e-3  # an empty map gets cosine zero
+    return gram / np.outer(norms, norms), templates @ probe / (norms * (np.linalg.norm(probe) + 1e-3))

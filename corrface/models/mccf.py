@@ -1,0 +1,155 @@
+"""The estimator over multi-channel correlation filters."""
+
+from collections.abc import Callable, Sequence
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from corrface.correlation.channels import grid_for
+from corrface.correlation.multichannel import Matching, accept_threshold, best_plane, enrol, score_probe
+from corrface.correlation.multichannel_warp import MAX_TILT
+from corrface.correlation.stacks import Array, as_float, as_stack
+from corrface.errors import InputError, unknown
+from corrface.models.base import ScoringClassifier, encode_subjects
+from corrface.threads import limit_threads, slices, thread_map
+
+# Each numeric parameter's type, lowest value and highest value.
+_RANGES = {
+    "cells": (Integral, 8, 96),
+    "tilt": (Real, 0, MAX_TILT),
+    "whitening": (Real, 0, 2),
+    "mirror_below": (Integral, 0, np.inf),
+    "shortlist": (Integral, 1, 1024),
+    "per_subject": (Integral, 1, np.inf),
+    "part_shift": (Integral, 0, 8),
+    "ridge": (Real, 1e-4, 1e4),
+}
+
+
+class MultiChannelCorrelationFilter(ScoringClassifier):
+    """Correlation filters on gradient orientations, made for each probe from the templates nearest to it.
+
+    Parameters
+    ----------
+    cells : int
+        Images of any size are described on a grid of about `cells` x `cells`.
+    zooms : sequence of float
+        The sizes of the probe's face that are tried, relative to the training images'.
+    tilt : float
+        The probe is also tried rotated by this many degrees each way, at most 22.5. Zero: upright only.
+    whitening : float
+        The power of the inverse covariance in the search's filters: 1 as in MACE, 0 for matched filters.
+    mirror_below : int
+        A subject with fewer training images than this is enrolled mirrored too. Zero: nobody is.
+    shortlist : int
+        The number of templates that the search hands on.
+    per_subject : int
+        How many of those one subject may have, while others' templates are left.
+    part_shift : int
+        How many cells each part of a template may move. Zero: templates are rigid.
+    discriminate : bool
+        Whether each subject's filter must reject the others. If not, the score is the best template's.
+    ridge : float
+        The noise tolerance of those filters.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_subjects,)
+    threshold_ : float
+        The score above which a probe is accepted as a subject.
+    """
+
+    def __init__(
+        self,
+        *,
+        cells: int = 28,
+        zooms: Sequence[float] = (0.8, 0.92, 1.0, 1.16, 1.35),
+        tilt: float = 15.0,
+        whitening: float = 1.0,
+        mirror_below: int = 16,
+        shortlist: int = 64,
+        per_subject: int = 8,
+        part_shift: int = 2,
+        discriminate: bool = True,
+        ridge: float = 0.1,
+    ) -> None:
+        self.cells = cells
+        self.zooms = zooms
+        self.tilt = tilt
+        self.whitening = whitening
+        self.mirror_below = mirror_below
+        self.shortlist = shortlist
+        self.per_subject = per_subject
+        self.part_shift = part_shift
+        self.discriminate = discriminate
+        self.ridge = ridge
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Enrol images `X` of shape (n, height, width), whose subjects are `y`."""
+        self._check_parameters()
+        images = as_stack(X)
+        self.classes_, labels = encode_subjects(y, len(images))
+        self.image_shape_ = tuple(images.shape[1:])
+        mirrored = np.bincount(labels)[labels] < self.mirror_below
+        grid = grid_for(self.image_shape_, self.cells)
+        self.gallery_ = enrol(images, labels, mirrored, grid, self.whitening)
+        tilts = np.radians([0, -self.tilt, self.tilt] if self.tilt else [0])
+        views = np.outer(np.exp(1j * tilts), self.zooms).ravel()
+        self.matching_ = Matching(
+            views, self.shortlist, self.per_subject, self.part_shift, self.ridge, self.discriminate
+        )
+        self.threshold_ = accept_threshold(len(self.classes_), self.discriminate)
+        return self
+
+    def subject_scores(self, X: Any) -> Array:
+        """Scores of shape (n, n_subjects): near 1 for a training image's subject, near 0 for the others."""
+        check_is_fitted(self)
+        return self._each(
+            X, lambda image: score_probe(image, self.gallery_, self.matching_), self.classes_.shape
+        )
+
+    def planes(self, X: Any, subject: Any) -> Array:
+        """Each probe's plane with the subject's best filter, in the best view. Zero shift is the centre."""
+        check_is_fitted(self)
+        subjects = self.classes_.tolist()
+        if subject not in subjects:
+            raise InputError(unknown("subject", subject, subjects))
+        gallery, views, label = self.gallery_, self.matching_.views, subjects.index(subject)
+        shape = (2 * gallery.grid[0], 2 * gallery.grid[1])
+        return self._each(X, lambda image: best_plane(image, gallery, views, label), shape)
+
+    def _each(self, X: Any, function: Callable[[Array], Array], shape: tuple[int, ...]) -> Array:
+        """`function` of each image alone, so that neither its batch nor the threads can change a result."""
+        images = as_stack(X, self.image_shape_)
+        results = np.empty((len(images), *shape), np.float32)
+
+        def work(rows: slice) -> None:
+            results[rows] = [function(image) for image in as_float(images[rows])]
+
+        pieces = slices(len(images), 16)
+        if len(pieces) == 1:  # `thread_map` would leave BLAS its threads
+            with limit_threads(1):
+                work(pieces[0])
+        else:
+            thread_map(work, pieces)
+        return results
+
+    def _check_parameters(self) -> None:
+        for name, (kind, low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if not _within(value, kind, low, high):
+                what = "a whole number" if kind is Integral else "a number"
+                span = f"from {low} to {high}" if high < np.inf else f"of {low} or more"
+                raise InputError(f"{name} must be {what} {span}, got {value!r}")
+        zooms = list(self.zooms) if np.iterable(self.zooms) else []
+        if not zooms or not all(_within(zoom, Real, 0.25, 4) for zoom in zooms):
+            raise InputError(f"zooms must be a list of numbers from 0.25 to 4, got {self.zooms!r}")
+        if not isinstance(self.discriminate, bool | np.bool_):
+            raise InputError(f"discriminate must be true or false, got {self.discriminate!r}")
+
+
+def _within(value: Any, kind: type, low: float, high: float) -> bool:
+    is_number = isinstance(value, kind) and not isinstance(value, bool)
+    return is_number and low <= value <= high
