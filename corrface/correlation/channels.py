@@ -74,10 +74,12 @@ def orientation_map(image: Array, grid: Grid, zoom: float = 1, centre: tuple[flo
     cells = np.sqrt(pool(_vote(strength, np.arctan2(dy, dx)), grid, 0.55 * _CELL))
 
     inside = np.outer(rows_inside, columns_inside)[..., None]
+    # Where every orientation is as strong, there is noise or glare rather than an edge.
+    cells -= (cells @ np.full(ORIENTATIONS, 0.5 / ORIENTATIONS, np.float32))[..., None]
     cells *= inside
     cells -= inside * (cells.sum() / max(inside.sum() * ORIENTATIONS, 1))
     energy = blur(np.einsum("yxc,yxc->yx", cells, cells), 0.7)
-    return cells / np.sqrt(energy + 0.3 * energy.mean() + 1e-6)[..., None]
+    return cells / np.sqrt(energy + 0.6 * energy.mean() + 1e-6)[..., None]
 
 
 def _sampler(length: int, cells: int, zoom: float, centre: float) -> tuple[Array, Array]:

@@ -1,16 +1,27 @@
 """Multi-channel correlation filters, built for each probe from the templates that resemble it.
 
 1. Search: correlate the probe with every template, over zooms, tilts and shifts, and keep a shortlist.
-2. Align: move each part of each shortlisted template to its own correlation peak.
+2. Align: move each part of each shortlisted template to its own correlation peak, and give less
+   weight to the parts of the probe that nothing matches.
 3. Discriminate: from the aligned templates, make for each subject the filter that answers 1 to that
    subject's and 0 to the others'. Its answer to the probe is the subject's score.
 """
 
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 
-from corrface.correlation.channels import ORIENTATIONS, PART, Grid, blur, orientation_map, resizer, window
+from corrface.correlation.channels import (
+    ORIENTATIONS,
+    PART,
+    Grid,
+    blur,
+    orientation_map,
+    pool,
+    resizer,
+    window,
+)
 from corrface.correlation.jit import kernel
 from corrface.correlation.multichannel_search import (
     Filters,
@@ -22,7 +33,7 @@ from corrface.correlation.multichannel_search import (
 )
 from corrface.correlation.multichannel_warp import cell_points, pack, warp
 from corrface.correlation.stacks import Array, Stack, as_float
-from corrface.threads import slices, thread_map
+from corrface.threads import limit_threads, slices, thread_map
 
 _RUN = PART * ORIENTATIONS  # the values in one row of a part
 
@@ -49,6 +60,7 @@ class Matching:
     shortlist: int
     per_subject: int
     part_shift: int
+    weigh_parts: bool
     ridge: float
     discriminate: bool
 
@@ -71,8 +83,10 @@ def enrol(images: Stack, labels: Array, mirrored: Array, grid: Grid, whitening: 
                 spectra[..., at] = coarse_spectra(cells, upright)[..., 0]
 
     thread_map(read, slices(len(labels), 32))
-    weights = whitener(spectra[..., :: 1 + len(maps) // 2000], whitening)
-    return Gallery(maps, np.repeat(labels, copies), weights, Filters.of(whiten(spectra, weights)))
+    with limit_threads(1):  # a change in the last digit could change a shortlist
+        weights = whitener(spectra[..., :: 1 + len(maps) // 2000], whitening)
+        filters = Filters.of(whiten(spectra, weights))
+    return Gallery(maps, np.repeat(labels, copies), weights, filters)
 
 
 def score_probe(image: Array, gallery: Gallery, matching: Matching) -> Array:
@@ -89,11 +103,15 @@ def score_probe(image: Array, gallery: Gallery, matching: Matching) -> Array:
     probe = orientation_map(image, gallery.grid, zoom, (y, x))
     views, shifts = zoom / views, (y + 1j * x - centres) / views
 
-    points = cell_points(gallery.grid)
-    if matching.part_shift:
-        around = warp(gallery.maps, chosen, cell_points(gallery.grid, matching.part_shift), views, shifts)
-        points = points + part_flow(probe, around)
-    gram, similarity = _cosines(warp(gallery.maps, chosen, points, views, shifts), probe)
+    grid = gallery.grid
+    planes = part_planes(
+        probe, warp(gallery.maps, chosen, cell_points(grid, matching.part_shift), views, shifts)
+    )
+    templates = warp(gallery.maps, chosen, cell_points(grid) + part_flow(planes), views, shifts)
+    weights = window(grid, 0.3)  # the rim of a frame is more background than face
+    if matching.weigh_parts:
+        weights = weights * part_trust(planes)[..., None]
+    gram, similarity = _cosines(templates, probe, weights)
 
     labels, scores = gallery.labels[chosen], np.zeros(gallery.labels.max() + 1)
     if matching.discriminate:
@@ -124,7 +142,7 @@ def accept_threshold(subjects: int, discriminate: bool) -> float:
 
     A stranger's scores add up to about 1, so each is lower when more subjects share it.
     """
-    return float(np.clip(0.08 + 0.7 / np.sqrt(subjects), 0.18, 0.55)) if discriminate else 0.65
+    return float(np.clip(0.06 + 0.78 / np.sqrt(subjects), 0.18, 0.63)) if discriminate else 0.65
 
 
 def best_plane(image: Array, gallery: Gallery, views: Array, label: int) -> Array:
@@ -149,32 +167,48 @@ def shortlist(heights: Array, labels: Array, size: int, per_subject: int) -> Arr
     return order[np.argsort(np.maximum(rank, per_subject - 1), kind="stable")[:size]]
 
 
-def part_flow(probe: Array, templates: Array) -> Array:
-    """For each template and each cell of the probe, the shift to where the template matches best.
+def part_planes(probe: Array, templates: Array) -> Array:
+    """Each part's correlation plane with each template: (part rows, part columns, shifts, n).
 
-    `templates` has a margin of cells on each side, which is how far a part may move. The result has shape
-    (n, rows, columns), and holds points.
+    `templates` has a margin of cells on each side, which is how far a part may move. Equal parts peak at 1.
     """
     height, width, _ = probe.shape
     count, rows, columns = len(templates), height // PART, width // PART
     reach = (templates.shape[1] - height) // 2
-    planes = _part_planes(probe.reshape(height, -1), templates.reshape(count, templates.shape[1], -1), reach)
+    planes = _part_products(
+        probe.reshape(height, -1), templates.reshape(count, height + 2 * reach, -1), reach
+    )
     energy = (probe * probe).reshape(rows, PART, columns, _RUN).sum(axis=(1, 3))
     # A part alone is ambiguous along an edge, so its neighbours have a say.
-    planes = resizer(rows, rows, 0.7) @ planes.reshape(rows, -1)
-    planes = resizer(columns, columns, 0.7) @ planes.reshape(rows, columns, -1)
-    planes = (planes / (blur(energy, 0.7) + 1e-6)[..., None]).reshape(rows, columns, -1, count)
+    planes = pool(planes.reshape(rows, columns, -1), (rows, columns), 0.7)
+    return (planes / (blur(energy, 0.7) + 1e-6)[..., None]).reshape(rows, columns, -1, count)
+
+
+def part_flow(planes: Array) -> Array:
+    """For each template and each cell of the probe, the shift to where they match best, as a point."""
+    steps = cell_points((1, 1), isqrt(planes.shape[2]) // 2).ravel()
     # A soft maximum finds the peak between cells.
     weights = np.exp(np.maximum((planes - planes.max(axis=2, keepdims=True)) / 0.02, -30))
-    steps = cell_points((1, 1), reach).ravel()
     flow = (np.stack([steps.real, steps.imag]) @ weights) / weights.sum(axis=2, keepdims=True)
-    flow = resizer(rows, height, 0.5) @ flow.transpose(2, 3, 0, 1) @ resizer(columns, width, 0.5).T
-    return flow[0] + 1j * flow[1]
+    down, across = _on_cells(flow.transpose(2, 3, 0, 1))
+    return down + 1j * across
+
+
+def part_trust(planes: Array) -> Array:
+    """A weight for each cell, low where no template matches: a shadow's edge, glare, something in the way."""
+    best = np.sort(planes.max(axis=2), axis=2)[..., -4:].mean(axis=2)
+    return _on_cells(np.maximum(best, 0.02) ** 1.5)
+
+
+def _on_cells(values: Array) -> Array:
+    """Spread values of shape (..., part rows, part columns) smoothly over the parts' cells."""
+    rows, columns = values.shape[-2:]
+    return resizer(rows, rows * PART, 0.5) @ values @ resizer(columns, columns * PART, 0.5).T
 
 
 @kernel
-def _part_planes(probe: Array, templates: Array, reach: int) -> Array:
-    """Each part's correlation plane with each template: (part rows, part columns, dy, dx, n)."""
+def _part_products(probe: Array, templates: Array, reach: int) -> Array:
+    """Each part times each template at each shift. The shifts are too few to be worth an FFT."""
     rows, columns, side = probe.shape[0] // PART, probe.shape[1] // _RUN, 2 * reach + 1
     planes = np.empty((rows, columns, side, side, len(templates)), np.float32)
     for k in range(len(templates)):
@@ -193,12 +227,11 @@ def _part_planes(probe: Array, templates: Array, reach: int) -> Array:
     return planes
 
 
-def _cosines(templates: Array, probe: Array) -> tuple[Array, Array]:
-    """The templates' cosines with each other, and with the probe. Overwrites `templates`."""
-    # The rim of a frame is more background than face.
-    taper = np.repeat(window((probe.shape[0], probe.shape[1]), 0.2), ORIENTATIONS)
-    templates, probe = templates.reshape(len(templates), -1), probe.ravel() * taper
-    templates *= taper
+def _cosines(templates: Array, probe: Array, weights: Array) -> tuple[Array, Array]:
+    """The weighted templates' cosines with each other, and with the probe. Overwrites `templates`."""
+    weights = np.repeat(weights, ORIENTATIONS)
+    templates, probe = templates.reshape(len(templates), -1), probe.ravel() * weights
+    templates *= weights
     gram = (templates @ templates.T).astype(float)
     norms = np.sqrt(gram.diagonal()) + 1e-3  # an empty map gets cosine zero
     return gram / np.outer(norms, norms), templates @ probe / (norms * (np.linalg.norm(probe) + 1e-3))

@@ -4,6 +4,7 @@ A point is the complex number `y + ix`, in cells from the middle of the grid. So
 complex factor, here called a view.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -18,6 +19,13 @@ from corrface.correlation.stacks import Array
 
 MAX_TILT = 360 / ORIENTATIONS  # degrees; up to here, a tilt only mixes neighbouring orientations
 _LEVELS = 48  # to one unit of a map, whose values seldom pass 2
+
+
+def probe_views(zooms: Sequence[float], tilt: float) -> Array:
+    """Each zoom upright, and every second one tilted both ways: tilting them all gained nothing."""
+    upright = np.array(zooms, complex)
+    turns = np.exp(1j * np.radians([-tilt, tilt] if tilt else []))
+    return np.concatenate([upright, np.outer(turns, upright[::2]).ravel()])
 
 
 def pack(maps: Array) -> Array:
@@ -80,7 +88,7 @@ def _blend(_typing: Any, values: Any, at: Any, packed: Any, cells: Any, weights:
     """With `v = weights @ packed[cells]`, set `values[at] = mix @ (v, roll(v, 1), roll(v, -1))`.
 
     Both arrays are contiguous and indexed by cell. A cell is one SIMD vector, but Numba does not vectorise
-    a loop so short, and written as a loop this was ten times slower.
+    a loop so short, and as a loop this was several times slower.
     """
     floats, octets, lanes = (
         ir.VectorType(each, ORIENTATIONS) for each in (ir.FloatType(), ir.IntType(8), ir.IntType(32))

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from corrface.correlation.channels import grid_for
 from corrface.correlation.multichannel import Matching, accept_threshold, best_plane, enrol, score_probe
-from corrface.correlation.multichannel_warp import MAX_TILT
+from corrface.correlation.multichannel_warp import MAX_TILT, probe_views
 from corrface.correlation.stacks import Array, as_float, as_stack
 from corrface.errors import InputError, unknown
 from corrface.models.base import ScoringClassifier, encode_subjects
@@ -38,7 +38,7 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
     zooms : sequence of float
         The sizes of the probe's face that are tried, relative to the training images'.
     tilt : float
-        The probe is also tried rotated by this many degrees each way, at most 22.5. Zero: upright only.
+        Every second zoom is also tried rotated by this many degrees each way, at most 22.5. Zero: none is.
     whitening : float
         The power of the inverse covariance in the search's filters: 1 as in MACE, 0 for matched filters.
     mirror_below : int
@@ -49,6 +49,8 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
         How many of those one subject may have, while others' templates are left.
     part_shift : int
         How many cells each part of a template may move. Zero: templates are rigid.
+    weigh_parts : bool
+        Whether the parts of a probe that no template matches count for less.
     discriminate : bool
         Whether each subject's filter must reject the others. If not, the score is the best template's.
     ridge : float
@@ -72,6 +74,7 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
         shortlist: int = 64,
         per_subject: int = 8,
         part_shift: int = 2,
+        weigh_parts: bool = True,
         discriminate: bool = True,
         ridge: float = 0.1,
     ) -> None:
@@ -83,6 +86,7 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
         self.shortlist = shortlist
         self.per_subject = per_subject
         self.part_shift = part_shift
+        self.weigh_parts = weigh_parts
         self.discriminate = discriminate
         self.ridge = ridge
 
@@ -95,10 +99,14 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
         mirrored = np.bincount(labels)[labels] < self.mirror_below
         grid = grid_for(self.image_shape_, self.cells)
         self.gallery_ = enrol(images, labels, mirrored, grid, self.whitening)
-        tilts = np.radians([0, -self.tilt, self.tilt] if self.tilt else [0])
-        views = np.outer(np.exp(1j * tilts), self.zooms).ravel()
         self.matching_ = Matching(
-            views, self.shortlist, self.per_subject, self.part_shift, self.ridge, self.discriminate
+            views=probe_views(self.zooms, self.tilt),
+            shortlist=self.shortlist,
+            per_subject=self.per_subject,
+            part_shift=self.part_shift,
+            weigh_parts=self.weigh_parts,
+            ridge=self.ridge,
+            discriminate=self.discriminate,
         )
         self.threshold_ = accept_threshold(len(self.classes_), self.discriminate)
         return self
@@ -146,8 +154,9 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
         zooms = list(self.zooms) if np.iterable(self.zooms) else []
         if not zooms or not all(_within(zoom, Real, 0.25, 4) for zoom in zooms):
             raise InputError(f"zooms must be a list of numbers from 0.25 to 4, got {self.zooms!r}")
-        if not isinstance(self.discriminate, bool | np.bool_):
-            raise InputError(f"discriminate must be true or false, got {self.discriminate!r}")
+        for name in ("weigh_parts", "discriminate"):
+            if not isinstance(getattr(self, name), bool | np.bool_):
+                raise InputError(f"{name} must be true or false, got {getattr(self, name)!r}")
 
 
 def _within(value: Any, kind: type, low: float, high: float) -> bool:

@@ -5,7 +5,7 @@ import pytest
 from scipy import fft, ndimage
 
 from corrface.correlation.channels import ORIENTATIONS, PART, grid_for, orientation_map
-from corrface.correlation.multichannel import filter_answers, part_flow, shortlist
+from corrface.correlation.multichannel import filter_answers, part_flow, part_planes, part_trust, shortlist
 from corrface.correlation.multichannel_search import COARSE, Filters, peak_shifts, whiten, whitener
 from corrface.correlation.multichannel_warp import MAX_TILT, cell_points, pack, warp
 
@@ -116,9 +116,18 @@ def test_the_shortlist_shares_its_places_between_subjects():
 def test_parts_follow_their_own_shifts():
     template = orientation_map(texture(3, 112), (28, 28))
     probe = np.concatenate([template[3:15, 0:24], template[13:25, 3:27]])
-    flow = part_flow(probe, template[None])[0]
+    flow = part_flow(part_planes(probe, template[None]))[0]
     np.testing.assert_allclose(flow[:6], 1 - 2j, atol=0.1)
     np.testing.assert_allclose(flow[-6:], -1 + 1j, atol=0.1)
+
+
+def test_a_part_that_nothing_matches_is_not_trusted():
+    template = orientation_map(texture(3, 112), (28, 28))
+    probe = template[2:-2, 2:-2].copy()
+    probe[12:] = orientation_map(texture(4), GRID)[12:]
+    trust = part_trust(part_planes(probe, template[None]))
+    np.testing.assert_allclose(trust[:4], 1, atol=0.05)
+    assert trust[-4:].mean() < 0.4
 
 
 def test_answers_are_those_of_filters_that_meet_their_constraints():
