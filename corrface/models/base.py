@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.pipeline import Pipeline
 
 from corrface.correlation.stacks import Array
 from corrface.errors import InputError
@@ -35,3 +36,33 @@ def encode_subjects(subjects: Any, n_images: int) -> tuple[Array, Array]:
         raise InputError(f"expected one subject for each of {n_images} images, got shape {subjects.shape}")
     classes, labels = np.unique(subjects, return_inverse=True)
     return classes, labels
+
+
+def subject_scores(estimator: Any, X: Any) -> Array:
+    """Scores of shape (n, n_subjects) from any fitted classifier, by the best means that it has."""
+    if isinstance(estimator, Pipeline):
+        return subject_scores(estimator[-1], estimator[:-1].transform(X) if len(estimator) > 1 else X)
+    for name in ("subject_scores", "decision_function", "predict_proba"):
+        if hasattr(estimator, name):
+            scores = np.asarray(getattr(estimator, name)(X), dtype=np.float64)
+            return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    return np.equal.outer(estimator.predict(X), estimator.classes_).astype(np.float64)
+
+
+def held_out_folds(labels: Array, count: int) -> list[Array]:
+    """Masks that deal each subject's images out in turn. A subject's only image is never held out."""
+    order = np.argsort(labels, kind="stable")
+    fold = np.empty(len(labels), int)
+    fold[order] = np.arange(len(labels)) % count
+    _, subject, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    fold[sizes[subject] == 1] = -1
+    return [fold == each for each in np.unique(fold[fold >= 0])]
+
+
+class TakesImages:
+    """Tells scikit-learn that the input has shape (n, height, width)."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
