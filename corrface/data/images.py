@@ -1,0 +1,131 @@
+"""A dataset's prepared images, as a stack that loads them when they are asked for."""
+
+import zlib
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrface.correlation.stacks import Array
+from corrface.data.dataset import FACE_BOX, Dataset
+from corrface.data.preprocessing import finish, frame, perturb
+from corrface.data.settings import MAX_PREPARED_PIXELS, ImageSettings, Perturbation
+from corrface.errors import InputError, listing
+from corrface.threads import slices, thread_map
+
+
+class _Memory:
+    """Framed images that this process has already made, up to a budget.
+
+    Work passes over all the images again and again, so when it is full it keeps what it has: evicting the
+    oldest would drop each image just before its next use. New settings start it afresh.
+    """
+
+    def __init__(self, budget: int) -> None:
+        self.budget, self.used, self.lock = budget, 0, Lock()
+        self.images: dict[tuple[Any, ...], dict[str, Array]] = {}
+
+    def get(self, framing: tuple[Any, ...], digest: str) -> Array | None:
+        return self.images.get(framing, {}).get(digest)
+
+    def offer(self, framing: tuple[Any, ...], digest: str, image: Array) -> None:
+        with self.lock:
+            if self.used + image.nbytes > self.budget and set(self.images) != {framing}:
+                self.images, self.used = {}, 0
+            if self.used + image.nbytes <= self.budget:
+                self.images.setdefault(framing, {})[digest] = image
+                self.used += image.nbytes
+
+
+_memory = _Memory(384 * 2**20)
+
+
+class PreparedImages:
+    """A `Stack` of some rows of a dataset."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        rows: Array,
+        settings: ImageSettings,
+        perturbation: Perturbation | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.dataset, self.rows, self.settings = dataset, rows, settings
+        self.perturbation, self.seed = perturbation, seed
+        self.framing = (settings.crop, settings.crop_size, settings.size)
+        framed = np.zeros(settings.size, np.float32) if settings.size else self._framed(rows[0])
+        self.shape = (len(rows), *finish(framed, settings).shape)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: Any) -> Array:
+        rows = self.rows[chosen]
+        if np.ndim(rows) == 0:
+            return self._prepared(rows)
+        images = np.empty((len(rows), *self.shape[1:]), np.float32)
+
+        def fill(part: slice) -> None:
+            for place in range(part.start, part.stop):
+                images[place] = self._prepared(rows[place])
+
+        thread_map(fill, slices(len(rows), 64), "images" if len(rows) > 256 else "")
+        return images
+
+    def preload(self) -> None:
+        """Read as many as memory will keep, so that a method's time does not depend on who read them first."""
+        kept = self.rows[: _memory.budget // (4 * self.shape[1] * self.shape[2])]
+        missing = [row for row in kept if _memory.get(self.framing, self.dataset.digests[row]) is None]
+        thread_map(lambda row: self._framed(row).shape, missing, "images")
+
+    def _framed(self, row: int) -> Array:
+        digest = self.dataset.digests[row]
+        if (image := _memory.get(self.framing, digest)) is None:
+            record = self.dataset.rows[row]
+            box = np.array([record[name] for name in FACE_BOX], float) if self.settings.crop == "face" else None
+            try:
+                image = frame(self.dataset.read(row), self.settings, box)
+            except InputError as error:
+                raise InputError(f"{record['path']}: {error}") from None
+            _memory.offer(self.framing, digest, image)
+        return image
+
+    def _prepared(self, row: int) -> Array:
+        image = self._framed(row)
+        if self.perturbation:
+            # Seeded by the image, so that its perturbation does not depend on what else is in the run.
+            random = np.random.default_rng([self.seed, zlib.crc32(self.dataset.digests[row].encode())])
+            image = perturb(image, self.perturbation, random)
+        return finish(image, self.settings)
+
+
+def check_framing(dataset: Dataset, sizes: Array, settings: ImageSettings) -> None:
+    """Refuse settings that cannot make one stack of these images, whose (height, width) are `sizes`."""
+
+    def described(row: Any) -> str:
+        return f"{dataset.paths[row]} is {sizes[row, 0]}x{sizes[row, 1]}"
+
+    if settings.size is None:
+        if (other := (sizes != sizes[0]).any(axis=1)).any():
+            raise InputError(
+                f"the images differ in size: {described(0)} and {described(other.argmax())} (height x width). "
+                "Set images.size: [height, width] to bring them to one size"
+            )
+        if sizes[0].prod() > MAX_PREPARED_PIXELS:
+            raise InputError(f"{described(0)}, over the limit of {MAX_PREPARED_PIXELS:,} pixels. Set images.size")
+    elif settings.crop == "center":
+        if (small := (sizes < (settings.crop_size or settings.size)).any(axis=1)).any():
+            raise InputError(f"images.crop: center does not fit: {described(small.argmax())} (height x width)")
+    elif settings.crop == "face":
+        if not set(FACE_BOX) <= set(dataset.table.columns):
+            raise InputError(f"images.crop: face needs the columns {listing(FACE_BOX)}, which {dataset.name} lacks")
+        boxes = dataset.table[FACE_BOX].apply(pd.to_numeric, errors="coerce").to_numpy(float)
+        inside = (boxes[:, :2] >= 0) & (boxes[:, :2] <= sizes[:, ::-1])
+        sized = (boxes[:, 2:] >= 2) & (boxes[:, 2:] <= 2 * sizes.max(axis=1, keepdims=True))
+        if (bad := ~(inside & sized).all(axis=1)).any():
+            raise InputError(
+                f"images.crop: face needs {listing(FACE_BOX)} in pixels, with the centre inside the image. "
+                f"They are missing or wrong for {listing(np.array(dataset.paths)[bad], 10)}"
+            )

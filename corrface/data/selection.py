@@ -1,0 +1,79 @@
+"""Selections of a table's rows by the values in its columns."""
+
+import math
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrface.correlation.stacks import Array
+from corrface.data.settings import Selection, as_text
+from corrface.errors import InputError, listing, unknown
+
+
+def clean_text(text: str) -> str:
+    """Without padding, and with accents in one form: macOS spells them differently in file names."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def natural_key(text: str) -> list[Any]:
+    """Sorts s2 before s10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", text))]
+
+
+def column_named(table: pd.DataFrame, name: str, where: str) -> pd.Series:
+    """A public column, whatever the case of its name."""
+    public = {column.lower(): column for column in table.columns if not column.startswith("_")}
+    if name.lower() not in public:
+        raise InputError(f"{where}: {unknown('column', name, public.values())}")
+    return table[public[name.lower()]]
+
+
+def select(table: pd.DataFrame, selection: Selection, where: str) -> Array:
+    """A mask of the rows that meet every column's criterion. `where` is the config key, for messages.
+
+    `subject` is compared as text. In other columns numbers are compared as numbers, so 1 matches "01".
+    """
+    chosen, existing = np.ones(len(table), bool), []
+    for name, criterion in selection.items():
+        codes, distinct = pd.factorize(column_named(table, name, where), use_na_sentinel=False)
+        values = [str(as_text(value)) for value in distinct.tolist()]
+        numeric = name.lower() != "subject"
+        existing.append(f"{name} has {listing(sorted(values, key=lambda value: _order(value, numeric)))}")
+        for wanted in criterion if isinstance(criterion, list) else []:
+            if not any(_meets(value, [wanted], numeric) for value in values):
+                raise InputError(f"{where}: no image has {name} = {wanted}; {existing[-1]}")
+        chosen &= np.array([_meets(value, criterion, numeric) for value in values])[codes]
+    if not chosen.any():
+        raise InputError(f"{where} matches no image; {'; '.join(existing)}")
+    return chosen
+
+
+def _number(text: str) -> float:
+    return float(text) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) else math.nan
+
+
+def _order(text: str, numeric: bool) -> tuple[Any, ...]:
+    return (0, _number(text)) if numeric and not math.isnan(_number(text)) else (1, natural_key(text))
+
+
+def _meets(value: str, criterion: Any, numeric: bool) -> bool:
+    if isinstance(criterion, list):
+        return any(_equal(value, clean_text(wanted), numeric) for wanted in criterion)
+    if "not" in criterion:
+        return not _meets(value, criterion["not"], numeric)
+    if "within" in criterion:
+        return abs(_number(value)) <= _number(criterion["within"])
+    low, here, high = (
+        _order(text, numeric) for text in (criterion.get("from", value), value, criterion.get("to", value))
+    )
+    return low[0] == here[0] == high[0] and low <= here <= high
+
+
+def _equal(value: str, wanted: str, numeric: bool) -> bool:
+    if value == wanted or not numeric:
+        return value == wanted
+    # Spreadsheets write TRUE.
+    return _number(value) == _number(wanted) or value.lower() == wanted.lower() in ("true", "false")

@@ -1,0 +1,159 @@
+"""The parts of a config that say which images to use and how to prepare them."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    model_validator,
+)
+
+MAX_PREPARED_PIXELS = 2048 * 2048
+
+
+class Settings(BaseModel):
+    """A section of a config. A key that it does not know is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def as_text(value: Any) -> Any:
+    """A YAML scalar as it was typed: the loader makes numbers and booleans only of text that it can restore."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def parse_keep(value: Any) -> int | None:
+    """k from "k/(k+1)" or from k itself; None from "full"."""
+    if value in (None, "full"):
+        return None
+    found = re.fullmatch(r"([1-9]\d*)(?:/(\d+))?", str(value))
+    if not found or (found[2] and int(found[2]) != int(found[1]) + 1):
+        raise ValueError(f"expected k of every k+1 pixels, such as 4/5, or full; got {value!r}")
+    return int(found[1])
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    return ((info.context or {}).get("folder", Path()) / path.expanduser()).resolve()
+
+
+def _within_limit(size: tuple[int, int]) -> tuple[int, int]:
+    if size[0] * size[1] > MAX_PREPARED_PIXELS:
+        raise ValueError(f"{size[0]}x{size[1]} is over the limit of {MAX_PREPARED_PIXELS:,} pixels (2048x2048)")
+    return size
+
+
+def _criterion(value: Any) -> Any:
+    """Check one column's criterion, and turn its values into text."""
+    values = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    if isinstance(value, dict) and set(value) == {"not"}:
+        return {"not": _criterion(value["not"])}
+    known_keys = not isinstance(value, dict) or set(value) <= {"from", "to"} or set(value) == {"within"}
+    if not values or not known_keys or not all(isinstance(each, str | int | float) for each in values):
+        raise ValueError("expected a value, a list of values, {from: a, to: b}, {within: r} or {not: ...}")
+    texts = [as_text(each) for each in values]
+    return dict(zip(value, texts, strict=True)) if isinstance(value, dict) else texts
+
+
+Text = Annotated[str, BeforeValidator(as_text)]
+ConfigPath = Annotated[Path, BeforeValidator(as_text), AfterValidator(_beside_config)]
+Size = Annotated[tuple[PositiveInt, PositiveInt], AfterValidator(_within_limit)]
+Selection = dict[str, Annotated[Any, AfterValidator(_criterion)]]
+
+
+class DatasetSettings(Settings):
+    name: str | None = None
+    folder: ConfigPath | None = None
+    pattern: str | None = None
+    manifest: ConfigPath | None = None
+    where: Selection = {}
+    shuffle_labels: bool = False
+    # The synthetic heads only.
+    like: Literal["pointing04", "ncku", "orl"] = "pointing04"
+    subjects: Annotated[int, Field(ge=1, le=9999)] | None = None
+    frame: Size | None = None
+    seed: Annotated[int, Field(ge=0)] = 0
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(source is not None for source in (self.name, self.folder, self.manifest)) != 1:
+            raise ValueError("give exactly one of name, folder and manifest")
+        if self.pattern is not None and self.folder is None:
+            raise ValueError("pattern goes with folder")
+        if self.name != "synthetic" and (self.subjects or self.frame or self.like != "pointing04"):
+            raise ValueError("like, subjects and frame describe the synthetic heads only; select with where")
+        return self
+
+
+class ImageSettings(Settings):
+    crop: Literal["none", "center", "face"] = "none"
+    crop_size: tuple[PositiveInt, PositiveInt] | None = None
+    size: Size | None = None
+    keep: Annotated[int | None, BeforeValidator(parse_keep)] = None
+    log: bool = False
+    equalize: bool = False
+    normalize: Literal["none", "standard", "range"] = "none"
+    window: Literal["none", "hann", "tukey"] = "none"
+    pad: Annotated[int, Field(ge=0, le=1024)] = 0
+
+    @model_validator(mode="after")
+    def _crop_has_size(self) -> Self:
+        if self.crop != "none" and self.size is None:
+            raise ValueError(f"crop: {self.crop} needs size: [height, width]")
+        if self.crop_size and self.crop != "center":
+            raise ValueError("crop_size goes with crop: center")
+        return self
+
+
+class Perturbation(Settings):
+    noise: NonNegativeFloat = 0.0
+    blur: Annotated[float, Field(ge=0, le=100)] = 0.0
+    shift: float = 0.0
+    rotation: float = 0.0
+    scale: PositiveFloat = 1.0
+
+
+class SplitSettings(Settings):
+    train: Selection | None = None
+    test: Selection | None = None
+    calibrate: Selection | None = None
+    test_fraction: Annotated[float, Field(gt=0, lt=1)] | None = None
+    train_per_subject: PositiveInt | None = None
+    test_per_subject: PositiveInt | None = None
+    folds: Annotated[int, Field(ge=2)] | None = None
+    group: str | None = None
+    subjects: Annotated[int, Field(ge=2)] | None = None
+    unknown_impostors: Annotated[int, Field(ge=0)] = 0
+    allow_overlap: bool = False
+
+    @property
+    def by_columns(self) -> bool:
+        return self.train is not None or self.test is not None
+
+    @property
+    def is_random(self) -> bool:
+        return not self.by_columns or bool(self.subjects or self.unknown_impostors)
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        counts = self.train_per_subject or self.test_per_subject
+        if sum(map(bool, (self.by_columns, self.test_fraction, counts, self.folds))) != 1:
+            raise ValueError(
+                "give one kind of split: train and test, test_fraction, "
+                "train_per_subject and test_per_subject, or folds"
+            )
+        if self.by_columns and self.group:
+            raise ValueError("group goes with a random split, not with train and test")
+        if not self.by_columns and self.calibrate is not None:
+            raise ValueError("calibrate goes with train and test")
+        return self
