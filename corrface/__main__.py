@@ -1,0 +1,3 @@
+from corrface.cli import main
+
+main()

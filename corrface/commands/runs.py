@@ -1,0 +1,157 @@
+"""run, reproduce, status, collect and report. Each returns its exit status."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from corrface.api import Execution, carry_out, finish, prepare, tasks_of
+from corrface.errors import InputError
+from corrface.experiment.cache import Cache
+from corrface.experiment.config import LoadedConfig
+from corrface.experiment.folder import RunFolder, locked
+from corrface.experiment.local import Failure, Run
+from corrface.experiment.slurm import load_cluster
+from corrface.experiment.status import Status, statuses
+from corrface.experiment.workspace import Workspace
+from corrface.report.page import Section
+from corrface.report.reproduction import write_reproduction_report
+from corrface.report.results import Results
+from corrface.report.run import write_run_report
+from corrface.reproduction import is_reproduction, prepare_reproduction, run_folders
+from corrface.threads import allocated_cores
+
+_TERMINAL_ROWS = 24
+
+
+def make_execution(workspace: Workspace, shard: str | None, cluster: Path | None, wait: bool) -> Execution:
+    part = re.fullmatch(r"(\d+)/(\d+)", shard or "")
+    if shard is not None and not (part and 1 <= int(part[1]) <= int(part[2])):
+        raise InputError(f"--shard {shard}: expected I/N with I from 1 to N, such as 1/8")
+    if shard and cluster:
+        raise InputError("give --shard or --cluster, not both")
+    if not wait and not cluster:
+        raise InputError("--no-wait goes with --cluster")
+    return Execution(
+        workspace,
+        (int(part[1]), int(part[2])) if part else None,
+        load_cluster(cluster) if cluster else None,
+        wait,
+        print,
+    )
+
+
+def run(configs: list[LoadedConfig], out: Path | None, execution: Execution, dry_run: bool) -> int:
+    paths = [out if out and len(configs) == 1 else (out or Path("results")) / config.folder_name for config in configs]
+    if len(set(paths)) < len(paths):
+        raise InputError(
+            "two of the configs have the same name, and would share a folder; run them one at a time with --out"
+        )
+    runs = [prepare(config, path, execution.workspace) for config, path in zip(configs, paths, strict=True)]
+    if dry_run:
+        return _preview(runs, execution)
+    found, failures = carry_out(runs, execution)
+    for status in found:
+        _show_run(status, with_results=status.complete or not execution.is_part)
+    return _conclude(found, failures, execution, paths[0])
+
+
+def reproduce(out: Path | None, synthetic: bool, execution: Execution, dry_run: bool) -> int:
+    reproduction = prepare_reproduction(
+        out or Path("results", "demo" if synthetic else "reproduction"), synthetic, execution.workspace
+    )
+    for experiment in reproduction.record["experiments"]:
+        if experiment["not_run"]:
+            print(f"{experiment['name']}: not run. {experiment['not_run']}")
+    if dry_run:
+        return _preview(reproduction.runs, execution)
+    reproduction.claim()
+    found, failures = carry_out(reproduction.runs, execution)
+    for status in found:
+        _show_run(status, with_results=False)
+    if not execution.is_part or all(status.complete for status in found):
+        _report_reproduction(reproduction.path)
+    return _conclude(found, failures, execution, reproduction.path)
+
+
+def status(path: Path) -> int:
+    found = statuses(run_folders(path))
+    for each in found:
+        _show_run(each, with_results=False)
+    return int(any(each.failures for each in found))
+
+
+def collect(path: Path) -> int:
+    folders = run_folders(path)
+    finish(folders, allocated_cores())
+    found = statuses(folders)
+    for each in found:
+        _show_run(each, with_results=not is_reproduction(path))
+    if is_reproduction(path):
+        _report_reproduction(path)
+    return int(not all(each.complete for each in found))
+
+
+def report(path: Path) -> int:
+    for folder in run_folders(path):
+        if "collected" not in folder.record():
+            raise InputError(f"{folder.path} has no collected results yet; run `corrface collect {path}`")
+        with locked(folder.path):
+            write_run_report(folder.path)
+    if is_reproduction(path):
+        _report_reproduction(path)
+    else:
+        print(f"Report: {_near(path / 'report.html')}")
+    return 0
+
+
+def _preview(runs: list[Run], execution: Execution) -> int:
+    from corrface.experiment.preview import preview
+
+    print(*preview(runs, tasks_of(runs, execution), Cache(execution.workspace.cache_dir)), sep="\n")
+    return 0
+
+
+def _near(path: Path) -> str:
+    return min(os.path.relpath(path), str(path.resolve()), key=len)
+
+
+def _show_run(status: Status, with_results: bool) -> None:
+    print(status)
+    for failure in list(status.failures.values())[:20]:
+        print(f"  failed: {failure}", file=sys.stderr)
+    if len(status.failures) > 20:
+        print(f"  and {len(status.failures) - 20} more; see {status.path / 'logs'}", file=sys.stderr)
+    if with_results and "reported" in RunFolder.open(status.path).record():
+        section = Section(Results(status.path))
+        for entry in section.drawn["tables"][:1]:
+            table = section.table(entry["name"])
+            print(f"\n{table.to_string(index=False, max_rows=_TERMINAL_ROWS, min_rows=_TERMINAL_ROWS)}\n")
+        if section.results.caveat:
+            print(section.results.caveat)
+        print(f"{'Report' if status.complete else 'Partial report'}: {_near(status.path / 'report.html')}")
+
+
+def _report_reproduction(path: Path) -> None:
+    with locked(path):
+        verdicts = write_reproduction_report(path)
+    print()
+    if any(Results(folder.path).synthetic for folder in run_folders(path)):
+        print("These are synthetic heads, so there are no verdicts against the papers.")
+    else:
+        for kind, table in verdicts.items():
+            print(
+                f"{kind.capitalize()}: "
+                + ", ".join(f"{count} {verdict}" for verdict, count in table["verdict"].value_counts().items())
+            )
+    print(f"Report: {_near(path / 'report.html')}")
+
+
+def _conclude(found: list[Status], failures: list[Failure], execution: Execution, path: Path) -> int:
+    if all(status.complete for status in found):
+        return 0
+    if execution.is_part and not failures:
+        print(f"Follow it with `corrface status {path}`, and finish with `corrface collect {path}`.")
+        return 0
+    print("Run the same command again to do only what is missing.", file=sys.stderr)
+    return 2 if failures and all(failure.is_input_error for failure in failures) else 1

@@ -1,0 +1,85 @@
+"""The few planes and thumbnails that figures show, kept so that a report needs no data."""
+
+from collections.abc import Callable
+
+import numpy as np
+from sklearn.base import clone
+
+from corrface.correlation.stacks import Array
+from corrface.experiment.stages import Sample
+from corrface.experiment.trial import Outcome, Trial
+from corrface.models.correlator import Correlator
+
+Tried = dict[str, tuple[Trial, Outcome]]  # by the method's label
+Artifact = dict[str, Array]
+_EXAMPLES = 4
+
+
+def _planes(trial: Trial, probes: Sample, subject: str) -> Array | None:
+    """The probes' planes under a subject's filter, if the method has planes."""
+    front, train = trial.recipe.front, trial.train
+    if front is not None and len(trial.reference):
+        train = trial.reference
+    if isinstance(front, Correlator):
+        return clone(front).fit(train.images, train.subjects == subject).transform(probes.images)
+    if not hasattr(trial.recipe.back if front is None else front, "planes"):
+        return None
+    return trial.stages.fitted(train)[0].planes(probes.images, subject)
+
+
+def match_and_no_match(tried: Tried) -> Artifact | None:
+    """The first method's planes for the middle probe of one subject, and for that of another."""
+    for label, (trial, _) in tried.items():
+        probes = trial.probes
+        subject = (trial.reference if len(trial.reference) else probes).subjects[0]
+        sides = [probes.rows[probes.subjects == subject], probes.rows[probes.subjects != subject]]
+        if len(sides[1]):
+            shown = probes.of(np.array([rows[len(rows) // 2] for rows in sides]))
+            if (planes := _planes(trial, shown, subject)) is not None:
+                return {
+                    "method": np.array(label),
+                    "filter": np.array(subject),
+                    "planes": planes,
+                    "paths": np.array(shown.paths()),
+                }
+    return None
+
+
+def disagreements(tried: Tried) -> Artifact | None:
+    """Probes that the first method verifies rightly and the second wrongly, the reference person's first."""
+    if len(tried) < 2 or not len(next(iter(tried.values()))[0].reference):
+        return None
+    (trial, first), (_, second) = list(tried.values())[:2]
+    genuine = trial.is_genuine(trial.probes)
+    right = [(outcome.scores >= outcome.thresholds) == genuine for outcome in (first, second)]
+    found = np.flatnonzero(right[0] & ~right[1])
+    places = found[np.argsort(~genuine[found], kind="stable")][:_EXAMPLES]
+    artifact = {"methods": np.array(list(tried)[:2]), "counts": np.array([len(found), np.sum(right[1] & ~right[0])])}
+    if not len(places):
+        return artifact
+    shown = trial.probes.of(trial.probes.rows[places])
+    planes = _planes(trial, shown, trial.reference.subjects[0])
+    return (
+        None
+        if planes is None
+        else artifact
+        | {"images": shown.images[:], "planes": planes, "paths": np.array(shown.paths()), "genuine": genuine[places]}
+    )
+
+
+def bandwidth_curve(tried: Tried) -> Artifact | None:
+    for label, (_, outcome) in tried.items():
+        if outcome.bandwidth_curve is not None and len(outcome.bandwidth_curve):
+            return {
+                "method": np.array(label),
+                "curve": outcome.bandwidth_curve,
+                "chosen": np.array(outcome.settings["bandwidth"]),
+            }
+    return None
+
+
+ARTIFACTS: dict[str, Callable[[Tried], Artifact | None]] = {
+    "planes": match_and_no_match,
+    "examples": disagreements,
+    "bandwidth": bandwidth_curve,
+}

@@ -1,0 +1,111 @@
+"""A user's own code, named in a config as `file.py:name` or `module:name`."""
+
+import ast
+import sys
+from dataclasses import dataclass
+from hashlib import sha256
+from importlib import import_module, invalidate_caches
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from corrface.errors import InputError, unknown
+
+_loaded: dict[Path, tuple[str, ModuleType]] = {}
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """Modules are looked for beside the config, and then on Python's path."""
+
+    reference: str
+    folder: Path
+
+    def digest(self) -> str:
+        """A hash of its source, and of the user's other modules that this imports."""
+        return sha256(b"\0".join(path.read_bytes() for path in sorted(self._sources()))).hexdigest()[:32]
+
+    def load(self) -> Any:
+        file, digest = self._file(), self.digest()
+        location, _, name = self.reference.rpartition(":")
+        if _loaded.get(file, ("", None))[0] != digest:
+            _loaded[file] = digest, self._import(location, file, digest)
+        module = _loaded[file][1]
+        if not hasattr(module, name):
+            raise InputError(f"{self.reference}: {unknown('name', name, (n for n in vars(module) if n[0] != '_'))}")
+        return getattr(module, name)
+
+    def _file(self) -> Path:
+        location = self.reference.rpartition(":")[0]
+        if location.endswith(".py"):
+            file = (self.folder / Path(location).expanduser()).resolve()
+            if not file.is_file():
+                raise InputError(f"{self.reference}: there is no file {file}")
+            return file
+        _search_also(self.folder.resolve())
+        try:
+            spec = find_spec(location)
+        except (ImportError, ValueError):
+            spec = None
+        if spec is None or not spec.has_location:
+            raise InputError(f"{self.reference}: there is no module {location!r} beside the config or installed")
+        return Path(str(spec.origin))
+
+    def _sources(self) -> set[Path]:
+        roots = [self._file().parent, *(Path(entry) for entry in sys.path if entry)]
+        roots = [root for root in roots if not _is_installed(root)]
+        found, waiting = set(), [self._file()]
+        while waiting:
+            if (file := waiting.pop()) not in found:
+                found.add(file)
+                waiting += [] if _is_installed(file) else _imported_files(file, roots)
+        return found
+
+    def _import(self, location: str, file: Path, digest: str) -> ModuleType:
+        # Python would otherwise reuse what it imported before the edit.
+        edited = {str(path) for path in self._sources() if not _is_installed(path)}
+        for name in [name for name, module in list(sys.modules.items()) if vars(module).get("__file__") in edited]:
+            del sys.modules[name]
+        # Bytecode is checked by size and whole seconds only, so a quick edit could go unseen.
+        before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        try:
+            if not location.endswith(".py"):
+                return import_module(location)
+            _search_also(file.parent)
+            spec: Any = spec_from_file_location(f"corrface_plugin_{digest}", file)
+            sys.modules[spec.name] = module = module_from_spec(spec)
+            spec.loader.exec_module(module)
+            return module
+        except Exception as error:
+            raise InputError(f"{self.reference} cannot be imported: {type(error).__name__}: {error}") from error
+        finally:
+            sys.dont_write_bytecode = before
+
+
+def _search_also(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    invalidate_caches()
+
+
+def _is_installed(path: Path) -> bool:
+    inside = (Path(ast.__file__).parent, Path(__file__).parents[1])  # the standard library, and corrface
+    return bool({"site-packages", "dist-packages"} & set(path.parts)) or any(map(path.is_relative_to, inside))
+
+
+def _imported_files(file: Path, roots: list[Path]) -> list[Path]:
+    try:
+        nodes = ast.walk(ast.parse(file.read_bytes()))
+    except (SyntaxError, ValueError):
+        return []  # importing it will say so
+    stems = []
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            stems += [root.joinpath(*alias.name.split(".")) for root in roots for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            for root in list(file.parents)[node.level - 1 : node.level] if node.level else roots:
+                package = root.joinpath(*(node.module or "").split("."))
+                stems += [package, *(package / alias.name for alias in node.names)]
+    files = [path for stem in stems for path in (Path(f"{stem}.py"), stem / "__init__.py")]
+    return [path for path in files if path.is_file() and not _is_installed(path)]

@@ -1,0 +1,294 @@
+"""The kinds of figure. Each takes what it needs from the results, and is None if they hold nothing for it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrface.correlation.stacks import Array
+from corrface.data.selection import natural_key
+from corrface.evaluation import curves
+from corrface.report import plots
+from corrface.report.claims import published_number
+from corrface.report.metric_names import is_rate, metric_title
+from corrface.report.results import TESTED_ON, Results, matching, soundest
+from corrface.report.style import new_figure
+
+
+@dataclass
+class Drawing:
+    figure: Any
+    numbers: pd.DataFrame
+    explanation: str
+
+
+@dataclass
+class Request:
+    """One entry of a config's `figures`."""
+
+    results: Results
+    spec: dict[str, Any]
+    place: int
+    used: pd.DataFrame | None = None  # the rows that were drawn, for the protocol
+
+    def rows(self, table: pd.DataFrame, **more: list[str]) -> pd.DataFrame:
+        query = {name: criterion for name, criterion in self.spec["at"].items() if name in table}
+        self.used = matching(table, query | more)
+        if self.spec["methods"]:
+            self.used = self.used[self.used["method"].isin(self.spec["methods"])]
+        return self.used
+
+    @cached_property
+    def probes(self) -> dict[str, pd.DataFrame]:
+        """Each method's rows of scores.csv.gz."""
+        self.used = soundest(self.rows(self.results.scores))
+        return dict(iter(self.used.groupby("method", sort=False)))
+
+    def trials(self) -> Iterator[tuple[str, Array, Array]]:
+        """Each method's scores, and which of them are genuine."""
+        for method, rows in self.probes.items():
+            if self.results.verification:
+                scores, genuine = rows["score"].to_numpy(), rows["genuine"].to_numpy() == 1
+            else:
+                subjects = self.results.record["subjects"]
+                scores = rows.iloc[:, -len(subjects) :].to_numpy()
+                genuine = np.equal.outer(pd.Index(subjects).get_indexer(rows["subject"]), np.arange(len(subjects)))
+                scores, genuine = scores[~np.isnan(scores)], genuine[~np.isnan(scores)]
+            if genuine.any() and not genuine.all():
+                yield method, scores, genuine
+
+    def means(self, metric: str, by: list[str]) -> pd.DataFrame:
+        """A metric in its display unit. The interval is over repeats or, without them, over subjects."""
+        ends = {end: self.rows(self.results.summary, metric=[f"{metric}_{end}"]) for end in ("low", "high")}
+        rows, keys = (self.rows(self.results.summary, metric=[metric]), ["method", "tested_on", *self.results.swept])
+        for end, bootstrapped in ends.items():
+            over_subjects = rows[keys].merge(bootstrapped, how="left", on=keys)["mean"].to_numpy(float)
+            rows = rows.assign(**{end: np.where(rows["repeats"] > 1, rows[end], over_subjects)})
+        groups = rows.groupby(["method", *by], sort=False)
+        means = groups[["mean", "low", "high"]].mean()
+        means.loc[groups.size() > 1, ["low", "high"]] = np.nan
+        return (100 * means.clip(0, 1) if is_rate(metric) else means).reset_index()
+
+    def published(self, metric: str, by: str) -> dict[str, float]:
+        """The papers' values of a metric, by the one value that each claim selects in a column."""
+        found = {}
+        for claim in [] if self.results.synthetic else self.results.record["presentation"]["claims"]:
+            query, value = claim["measured"] or {}, published_number(claim)
+            agrees = all(query.get(name, wanted) == wanted for name, wanted in self.spec["at"].items())
+            single = isinstance(query.get(by), list) and len(query[by]) == 1
+            if query.get("metric") == [metric] and agrees and single and not claim["minus"] and not np.isnan(value):
+                found[query[by][0]] = value * (100 if is_rate(metric) else 1)
+        return found
+
+    def protocol(self) -> str:
+        if self.used is None:
+            return ""
+        parts = ["Tested on: " + "; ".join(TESTED_ON[kind] for kind in self.used["tested_on"].unique())]
+        for name in self.results.varied:
+            if name != self.spec["over"]:
+                values = self.used[name].unique()
+                parts.append(f"At {name} = {values[0]}" if len(values) == 1 else f"Over {len(values)} values of {name}")
+        repeats = int(self.used["repeats"].max()) if "repeats" in self.used else self.used["repeat"].nunique()
+        parts += [f"Over {repeats} repeats"] * (repeats > 1)
+        return ". ".join(parts) + "."
+
+
+def _series(values: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Adds a label from those of the columns that vary."""
+    labels = [
+        values[name].map(TESTED_ON) if name == "tested_on" else f"{name}: " + values[name]
+        for name in names
+        if values[name].nunique() > 1
+    ]
+    return values.assign(series=[", ".join(parts) for parts in zip(*labels, strict=True)] if labels else "")
+
+
+def _single(width: float = 6.4, height: float = 3.4) -> tuple[Any, Any]:
+    figure = new_figure(width, height)
+    return figure, figure.subplots()
+
+
+def _panels(count: int, side: float, across: int, aspect: float = 1.0) -> tuple[Any, list[Any]]:
+    across = min(across, count)
+    down = -(-count // across)
+    figure = new_figure(side * across + 0.7, side * aspect * down)
+    return figure, [figure.add_subplot(down, across, place + 1) for place in range(count)]
+
+
+def bars(request: Request) -> Drawing | None:
+    metric, by = request.spec["metric"], ["tested_on", *filter(None, [request.spec["over"]])]
+    if not len(values := _series(request.means(metric, by), by)):
+        return None
+    figure, ax = _single(height=1.1 + 0.17 * len(values) + 0.08 * values["method"].nunique())
+    plots.plot_bars(ax, values, request.published(metric, "method"), metric_title(metric))
+    return Drawing(
+        figure,
+        values.drop(columns="series"),
+        "Lines are 95% intervals, over repeats if there are any, and otherwise over subjects.",
+    )
+
+
+def sweep(request: Request) -> Drawing | None:
+    metric, over = request.spec["metric"], request.spec["over"]
+    if not len(values := _series(request.means(metric, ["tested_on", over]), ["tested_on"])):
+        return None
+    figure, ax = _single(7.2)
+    plots.plot_sweep(ax, values.assign(x=values[over]), request.published(metric, over), over, metric_title(metric))
+    return Drawing(figure, values.drop(columns="series"), f"{metric_title(metric)} against {over}.")
+
+
+def timing(request: Request) -> Drawing | None:
+    values = pd.concat([request.means(f"{step}_seconds", []).assign(series=step) for step in ("fit", "predict")])
+    if not len(values):
+        return None
+    figure, ax = _single(height=1.1 + 0.18 * len(values))
+    plots.plot_timing(ax, values.assign(low=np.nan, high=np.nan))
+    threads = " or ".join(map(str, request.results.record["threads"]))
+    explanation = f"Seconds to fit, and to score every probe, on {threads} thread(s). "
+    explanation += "A cached step counts with the time that it took when it was computed."
+    return Drawing(figure, values[["method", "series", "mean"]], explanation)
+
+
+def _error_curves(plot: Callable[..., None], explanation: str) -> Callable[[Request], Drawing | None]:
+    def draw(request: Request) -> Drawing | None:
+        lines, numbers, published = {}, [], request.published("auc", "method")
+        for method, scores, genuine in request.trials():
+            curve = curves.roc(scores, genuine)
+            note = f", published {published[method]:g}" if method in published else ""
+            # Points closer than a line's width are left out, but never a corner between long steps.
+            moved = np.diff(np.rint(300 * (np.log10(curve.far + 1e-4) - np.log10(1.0001 - curve.tar) + curve.tar))) != 0
+            kept = np.append(moved, True) | np.append(True, moved)
+            lines[f"{method}\nAUC {curves.area(curve):.4f}{note}"] = curve.far[kept], curve.tar[kept]
+            numbers.append(pd.DataFrame({"method": method, "far": curve.far[kept], "tar": curve.tar[kept]}))
+        if not lines:
+            return None
+        figure, ax = _single(height=max(3.6, 0.34 * len(lines)))
+        plot(ax, lines)
+        pooling = "" if request.results.verification else " Every probe's score for every subject is one trial."
+        return Drawing(figure, pd.concat(numbers), explanation + pooling)
+
+    return draw
+
+
+def cmc(request: Request) -> Drawing | None:
+    if request.results.verification or not request.probes:
+        return None
+    most = max(int(rows["rank"].max()) for rows in request.probes.values())
+    rates = {
+        method: curves.cumulative_match(rows["rank"].to_numpy(int), most + 1)[: max(min(most, 30), 2)]
+        for method, rows in request.probes.items()
+    }
+    figure, ax = _single(height=max(3.4, 0.2 * len(rates)))
+    plots.plot_cmc(ax, rates)
+    numbers = pd.DataFrame(rates).rename(index=lambda place: place + 1).reset_index(names="rank")
+    return Drawing(figure, numbers, "Cumulative match: how often the right subject is among the best few.")
+
+
+def histogram(request: Request) -> Drawing | None:
+    if not (trials := list(request.trials())):
+        return None
+    figure, axes = _panels(len(trials), 2.6, 3, aspect=0.85)
+    numbers = []
+    for ax, (method, scores, genuine) in zip(axes, trials, strict=True):
+        edges = np.linspace(scores.min(), scores.max() + 1e-6 * (np.ptp(scores) or 1 + abs(scores[0])), 41)
+        shares = {
+            name: np.histogram(scores[side], edges)[0] / side.sum()
+            for name, side in (("genuine", genuine), ("impostor", ~genuine))
+        }
+        plots.plot_histogram(ax, edges, **shares)
+        ax.set_title(method)
+        numbers.append(pd.DataFrame({"method": method, "from": edges[:-1], "to": edges[1:], **shares}))
+    axes[0].legend()
+    return Drawing(figure, pd.concat(numbers), "The scores of genuine claims and of impostors.")
+
+
+def confusion(request: Request) -> Drawing | None:
+    matrices = {}
+    for method, rows in request.probes.items():
+        if request.results.verification:
+            names = ["reference", "other"]
+            truth, decided = (np.where(rows[column].astype(int) == 1, *names) for column in ("genuine", "decision"))
+        else:
+            truth, decided = rows["subject"].to_numpy(), rows["decision"].to_numpy()
+            names = sorted({*truth, *decided}, key=natural_key)
+        counts = np.zeros((len(names), len(names)), int)
+        np.add.at(counts, tuple(pd.Index(names).get_indexer(side) for side in (truth, decided)), 1)
+        matrices[method] = pd.DataFrame(counts, names, names)
+    if not matrices:
+        return None
+    size = max(map(len, matrices.values()))
+    figure, axes = _panels(len(matrices), *((2.6, 3, 0.85) if size < 6 else (3.6, 2) if size <= 45 else (4.6, 2)))
+    for ax, (method, matrix) in zip(axes, matrices.items(), strict=True):
+        image = plots.plot_confusion(ax, matrix)
+        ax.set_title(method)
+    figure.colorbar(
+        image, ax=axes, shrink=0.7 / -(-len(axes) // 2), ticks=[0, 5, 25, 50, 100], label="Share of the row (%)"
+    )
+    numbers = pd.concat(
+        {method: matrix.stack() for method, matrix in matrices.items()}, names=["method", "truth", "decision"]
+    )
+    return Drawing(figure, numbers[numbers > 0].reset_index(name="probes"), "Confusion matrices, in probes.")
+
+
+def bandwidth(request: Request) -> Drawing | None:
+    if not (kept := request.results.artifact(request.place)):
+        return None
+    figure, ax = _single()
+    plots.plot_bandwidth(ax, kept["curve"], float(kept["chosen"]))
+    explanation = f"The bandwidth of {kept['method']} is the middle of the best interval, on the calibration images."
+    return Drawing(figure, pd.DataFrame(kept["curve"], columns=["bandwidth", "criterion"]), explanation)
+
+
+def _peaks(kept: dict[str, Array]) -> pd.DataFrame:
+    return pd.DataFrame({"path": kept["paths"], "peak": kept["planes"].max(axis=(1, 2)).astype(float)})
+
+
+def planes(request: Request) -> Drawing | None:
+    if not (kept := request.results.artifact(request.place)):
+        return None
+    figure = new_figure(7.2, 3.4)
+    low, high = float(kept["planes"].min()), float(kept["planes"].max())
+    for place, (title, plane) in enumerate(zip(("Match", "No match"), kept["planes"], strict=True), 1):
+        ax = figure.add_subplot(1, 2, place, projection="3d")
+        plots.plot_surface(ax, plane, (low, high if high > low else low + 1))
+        ax.set(title=title, zlabel="Correlation")
+    explanation = f"Planes of {kept['method']} under the filter of subject {kept['filter']}, on one scale: "
+    explanation += f"for {kept['paths'][0]} and for {kept['paths'][1]}."
+    return Drawing(figure, _peaks(kept), explanation)
+
+
+def examples(request: Request) -> Drawing | None:
+    if not (kept := request.results.artifact(request.place)):
+        return None
+    (first, second), (gained, lost) = kept["methods"], kept["counts"]
+    explanation = f"{first} is right and {second} wrong on {gained} probes; the reverse holds on {lost}."
+    if not gained:
+        figure = new_figure(6.4, 0.6)
+        figure.text(
+            0.5, 0.5, f"There is no probe that {first} gets right and {second} wrong.", ha="center", va="center"
+        )
+        return Drawing(figure, pd.DataFrame(columns=["path", "peak"]), explanation)
+    figure, axes = _panels(2 * len(kept["paths"]), 3.0, 2, aspect=0.68)
+    for place, path in enumerate(kept["paths"]):
+        plots.plot_photo(axes[2 * place], kept["images"][place])
+        axes[2 * place].set_title(f"{path.rpartition('/')[2]}, {'genuine' if kept['genuine'][place] else 'impostor'}")
+        figure.colorbar(plots.plot_plane(axes[2 * place + 1], kept["planes"][place]))
+    return Drawing(figure, _peaks(kept), explanation)
+
+
+FIGURES: dict[str, Callable[[Request], Drawing | None]] = {
+    "bars": bars,
+    "sweep": sweep,
+    "timing": timing,
+    "roc": _error_curves(plots.plot_roc, "ROC curves; tied scores make one straight step."),
+    "det": _error_curves(plots.plot_det, "DET curves: the two kinds of error against each other."),
+    "cmc": cmc,
+    "histogram": histogram,
+    "confusion": confusion,
+    "bandwidth": bandwidth,
+    "planes": planes,
+    "examples": examples,
+}

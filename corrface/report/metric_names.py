@@ -1,0 +1,45 @@
+"""How each metric is called and written."""
+
+import math
+
+_RATES = {
+    "accuracy": "Accuracy",
+    "mse": "MSE",
+    "eer": "EER",
+    "far": "False accepts",
+    "frr": "False rejects",
+    "tar_at_far": "TAR at FAR",
+    "rank5": "Rank-5 accuracy",
+}
+_OTHERS = {
+    "auc": "AUC",
+    "brier": "Brier score",
+    "fn": "Missed",
+    "fp": "Falsely accepted",
+    "tp": "Recognised",
+    "no_neighbour": "No neighbour",
+    "fit_seconds": "Fit (s)",
+    "predict_seconds": "Predict (s)",
+    "total_seconds": "Running time (s)",
+}
+
+
+def is_rate(metric: str) -> bool:
+    """Rates are fractions in files, and percentages for readers."""
+    return metric.partition(":")[0].removesuffix("_low").removesuffix("_high") in _RATES
+
+
+def metric_title(metric: str) -> str:
+    name, _, part = metric.partition(":")
+    title = (_RATES | _OTHERS).get(name, name.capitalize())
+    return title + f", {part}" * bool(part) + " (%)" * is_rate(metric)
+
+
+def format_value(value: float, metric: str) -> str:
+    if math.isnan(value):
+        return ""
+    if is_rate(metric):
+        return f"{100 * value:.2f}"
+    if metric.partition(":")[0] in ("auc", "brier"):
+        return f"{value:.4f}"
+    return f"{value:.0f}" if value == round(value) or abs(value) >= 100 else f"{value:.3g}"

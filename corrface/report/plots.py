@@ -1,0 +1,249 @@
+"""Plots. Each draws on the axes that it is given, and knows nothing of files."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from corrface.correlation.stacks import Array
+from corrface.report.style import DASHES, MARKERS, colour
+
+Axes = Any
+_PUBLISHED = {
+    "marker": "D",
+    "linestyle": "none",
+    "color": "black",
+    "markerfacecolor": "white",
+    "markersize": 5,
+    "zorder": 5,
+}
+_DET_TICKS = np.array([0.001, 0.01, 0.05, 0.2, 0.5, 0.8])
+
+
+def _legend(ax: Axes) -> None:
+    # Named outright, since matplotlib would hide a label that starts with an underscore.
+    handles = [each for each in ax.lines if each.get_gid()]
+    ax.legend(
+        handles, [each.get_gid() for each in handles], loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0
+    )
+
+
+def _plain_log_axis(axis: Any) -> None:
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter("")
+
+
+def plot_published(ax: Axes, x: Any, y: Any) -> None:
+    if len(x):
+        ax.plot(x, y, gid="published", **_PUBLISHED)
+
+
+def plot_curves(ax: Axes, curves: dict[str, tuple[Array, Array]]) -> None:
+    for index, (label, (x, y)) in enumerate(curves.items()):
+        ax.plot(x, y, color=colour(index), linestyle=DASHES[index % len(DASHES)], gid=label)
+    ax.grid()
+    _legend(ax)
+
+
+def plot_roc(ax: Axes, curves: dict[str, tuple[Array, Array]]) -> None:
+    """Curves of (FAR, TAR). The axis is linear up to 1% and logarithmic beyond, where methods differ."""
+    plot_curves(ax, curves)
+    ax.set_xscale("symlog", linthresh=0.01, linscale=0.6)
+    _plain_log_axis(ax.xaxis)
+    ax.set(
+        xlim=(-0.0004, 1),
+        ylim=(0, 1.02),
+        xlabel="False accept rate (logarithmic above 0.01)",
+        ylabel="True accept rate",
+    )
+
+
+def plot_det(ax: Axes, curves: dict[str, tuple[Array, Array]]) -> None:
+    """The same curves as error rates on normal-deviate axes; a rate of zero lies along the edge."""
+    low, high = 0.0005, 0.9
+    plot_curves(
+        ax,
+        {
+            label: (ndtri(far.clip(low, 0.999)), ndtri((1 - tar).clip(low, 0.999)))
+            for label, (far, tar) in curves.items()
+        },
+    )
+    limits = (ndtri(low) - 0.05, ndtri(high))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_ticks(ndtri(_DET_TICKS), [f"{100 * tick:g}" for tick in _DET_TICKS])
+    ax.set(xlim=limits, ylim=limits, xlabel="False accepts (%)", ylabel="False rejects (%)")
+
+
+def plot_cmc(ax: Axes, rates: dict[str, Array]) -> None:
+    plot_curves(ax, {label: (np.arange(1, len(rate) + 1), 100 * rate) for label, rate in rates.items()})
+    ax.xaxis.get_major_locator().set_params(integer=True)
+    ax.set(xlim=(1, max(map(len, rates.values()))), xlabel="Rank", ylabel="Probes identified within the rank (%)")
+
+
+def plot_bars(ax: Axes, values: pd.DataFrame, published: dict[str, float], xlabel: str) -> None:
+    """A bar for each row of `method`, `series`, `mean`, `low` and `high`, with its value written beside it."""
+    methods, series = list(values["method"].unique()), list(values["series"].unique())
+    thickness = 0.8 / len(series)
+    texts: list[tuple[float, float]] = []
+    for index, name in enumerate(series):
+        rows = values[values["series"] == name]
+        y = rows["method"].map(methods.index).to_numpy(float) - 0.4 + thickness * (index + 0.5)
+        bars = ax.barh(y, rows["mean"], thickness * 0.92, color=colour(index))
+        bars[0].set_gid(name or None)
+        ax.hlines(y, rows["low"], rows["high"], color="black", linewidth=0.9)
+        texts += zip(y, rows["mean"], strict=True)
+    marked = [method for method in published if method in methods]
+    plot_published(ax, [published[method] for method in marked], [methods.index(method) for method in marked])
+    numbers = ax.secondary_yaxis("right")
+    numbers.set_ticks([y for y, _ in texts], [f"{value:.3g}" for _, value in texts], fontsize=7.5)
+    numbers.tick_params(length=0)
+    numbers.spines["right"].set_visible(False)
+    ax.set_yticks(range(len(methods)), methods)
+    ax.set(ylim=(len(methods) - 0.5, -0.5), xlabel=xlabel)
+    ax.grid(axis="x")
+    if handles := [each for each in (*ax.patches, *ax.lines) if each.get_gid()]:
+        ax.legend(
+            handles,
+            [each.get_gid() for each in handles],
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncols=3,
+            borderaxespad=0.2,
+        )
+
+
+def plot_timing(ax: Axes, values: pd.DataFrame) -> None:
+    plot_bars(ax, values, {}, "Seconds (logarithmic)")
+    ax.set_xscale("log")
+    _plain_log_axis(ax.xaxis)
+
+
+def plot_sweep(ax: Axes, values: pd.DataFrame, published: dict[str, float], xlabel: str, ylabel: str) -> None:
+    """A line for each `method` and `series` through its `x`, `mean`, `low` and `high`."""
+    steps = list(values["x"].unique())
+    numbers = pd.to_numeric(pd.Series(steps), errors="coerce")
+    # Values such as 01 name a person; they are not amounts.
+    is_amount = numbers.notna().all() and not any(step[:1] == "0" and step[1:2].isdigit() for step in steps)
+    place = dict(zip(steps, numbers if is_amount else range(len(steps)), strict=True))
+    methods, series = list(values["method"].unique()), list(values["series"].unique())
+    for (method, name), rows in values.assign(x=values["x"].map(place)).groupby(["method", "series"], sort=False):
+        rows, tint = rows.sort_values("x"), colour(methods.index(method))
+        look = {
+            "linestyle": DASHES[series.index(name) % len(DASHES)],
+            "marker": MARKERS[(methods.index(method) + series.index(name)) % len(MARKERS)] * (len(rows) <= 60),
+        }
+        ax.plot(rows["x"], rows["mean"], color=tint, gid=f"{method}, {name}" if name else method, **look)
+        ax.fill_between(rows["x"], rows["low"], rows["high"], color=tint, alpha=0.15, linewidth=0)
+    marked = [step for step in published if step in place]
+    plot_published(ax, [place[step] for step in marked], [published[step] for step in marked])
+    if not is_amount:
+        every = -(-len(steps) // 20)
+        ax.set_xticks(
+            range(0, len(steps), every),
+            steps[::every],
+            **({"rotation": 45, "ha": "right"} if sum(map(len, steps[::every])) > 36 else {}),
+        )
+    elif (numbers % 1 == 0).all():
+        ax.xaxis.get_major_locator().set_params(integer=True)
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    ax.grid()
+    _legend(ax)
+
+
+def plot_bandwidth(ax: Axes, curve: Array, chosen: float) -> None:
+    ax.plot(*curve.T, color=colour(0), gid="criterion")
+    ax.axvline(chosen, color=colour(1), linestyle="--", gid=f"chosen: {chosen:.3g}")
+    ax.set_xscale("log")
+    _plain_log_axis(ax.xaxis)
+    ax.set(xlabel="Bandwidth h (logarithmic)", ylabel="Leave-one-out sum of squared errors")
+    ax.grid()
+    _legend(ax)
+
+
+def plot_histogram(ax: Axes, edges: Array, genuine: Array, impostor: Array) -> None:
+    ax.stairs(100 * impostor, edges, fill=True, color=colour(1), alpha=0.45, label="impostor")
+    ax.stairs(100 * genuine, edges, color=colour(0), linewidth=1.4, label="genuine")
+    ax.locator_params(axis="x", nbins=4)
+    ax.set(xlabel="Score", ylabel="Share of its kind (%)")
+
+
+def plot_confusion(ax: Axes, counts: pd.DataFrame) -> Any:
+    """True subjects down, decisions across, coloured by the share of each row. Few errors still show."""
+    from matplotlib.colors import PowerNorm
+
+    shares = 100 * counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
+    image = ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 100), interpolation="none")
+    size = len(counts)
+    if size <= 20:
+        for row, column in np.argwhere(counts.to_numpy() > 0):
+            tint = "white" if shares.iat[row, column] > 40 else "black"
+            ax.text(
+                column,
+                row,
+                counts.iat[row, column],
+                ha="center",
+                va="center",
+                color=tint,
+                fontsize=9 if size < 6 else 6,
+            )
+    ticks = range(0, size, -(-size // 30))
+    names = [name if len(name) < 16 else name[:14] + "…" for name in counts.index[ticks]]
+    ax.set_xticks(ticks, names, rotation=90 * (size > 2), fontsize=8 if size < 6 else 6.5)
+    ax.set_yticks(ticks, names, fontsize=8 if size < 6 else 6.5)
+    ax.spines[:].set_visible(True)
+    ax.set(xlabel="Decision", ylabel="Truth")
+    return image
+
+
+def _extent(plane: Array) -> tuple[float, ...]:
+    height, width = plane.shape
+    return -(width // 2) - 0.5, width - width // 2 - 0.5, height - height // 2 - 0.5, -(height // 2) - 0.5
+
+
+def plot_plane(ax: Axes, plane: Array) -> Any:
+    ax.set(xlabel="Shift right (pixels)", ylabel="Shift down (pixels)")
+    return ax.imshow(plane, cmap="viridis", extent=_extent(plane))
+
+
+def plot_surface(ax: Axes, plane: Array, limits: tuple[float, float]) -> None:
+    """A plane on 3D axes. It is thinned by block maxima, which keeps a peak that is one pixel wide."""
+    step = -(-max(plane.shape) // 64)
+    down, across = (np.arange(0, side, step) for side in plane.shape)
+    heights = np.maximum.reduceat(np.maximum.reduceat(plane, down, axis=0), across, axis=1)
+    x, y = np.meshgrid(across - plane.shape[1] // 2, down - plane.shape[0] // 2)
+    ax.plot_surface(
+        x,
+        y,
+        heights,
+        cmap="viridis",
+        vmin=limits[0],
+        vmax=limits[1],
+        rstride=1,
+        cstride=1,
+        linewidth=0,
+        antialiased=False,
+        rasterized=True,
+    )
+    ax.set(zlim=limits, xlabel="Shift right", ylabel="Shift down")
+    ax.locator_params(nbins=4)
+    ax.tick_params(labelsize=7, pad=0)
+    ax.view_init(22, -55)
+    ax.set_box_aspect(None, zoom=0.88)
+
+
+def plot_photo(ax: Axes, image: Array) -> None:
+    ax.imshow(image, cmap="gray")
+    ax.set_axis_off()
+
+
+def plot_contact_sheet(ax: Axes, strips: dict[str, Array], columns: int) -> None:
+    """Equal strips of images, each under its subject's name."""
+    height, width = next(iter(strips.values())).shape
+    down, across = int(1.3 * height), int(1.04 * width)
+    sheet = np.ones((down * -(-len(strips) // columns), across * columns))
+    for place, (subject, strip) in enumerate(strips.items()):
+        top, left = (place // columns + 1) * down - height, place % columns * across
+        sheet[top : top + height, left : left + width] = strip
+        ax.text(left, top - 3, subject, fontsize=7)
+    plot_photo(ax, sheet)

@@ -1,0 +1,59 @@
+"""One run's report, drawn from its result files alone."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from corrface.files import write_text
+from corrface.progress import progress
+from corrface.report.claims import VERDICTS, judge
+from corrface.report.figures import FIGURES, Request
+from corrface.report.page import Section, write_page, write_verdicts
+from corrface.report.results import Results
+from corrface.report.style import house_style, save_figure
+from corrface.report.tables import tables_of, write_table
+from corrface.spreadsheet import write_csv
+
+
+def write_run_report(path: Path) -> None:
+    """Write figures/, tables/, any claims.csv and goals.csv, and report.html."""
+    results = Results(path)
+    drawn: dict[str, list[dict[str, str]]] = {"figures": [], "tables": []}
+    if len(results.summary):
+        with house_style():
+            drawn["figures"] = list(_draw_figures(results))
+        for name, caption, table in tables_of(results):
+            write_table(path / "tables", name, table)
+            drawn["tables"].append({"name": name, "caption": caption})
+    write_text(path / "figures" / "index.json", json.dumps(drawn, indent=1))
+    verdicts = {kind: judge(results, kind) for kind in VERDICTS}
+    write_verdicts(path, verdicts)
+    section = Section(results)
+    write_page(path / "report.html", section.title, [section], verdicts, {})
+
+
+def _draw_figures(results: Results) -> Iterator[dict[str, str]]:
+    names: set[str] = set()
+    for place, spec in enumerate(progress(results.record["presentation"]["figures"], "figures")):
+        request = Request(results, spec, place)
+        if drawing := FIGURES[spec["kind"]](request):
+            name = spec["name"] or re.sub(
+                r"\W", "_", f"{spec['metric']}_by_{spec['over']}" if spec["over"] else spec["kind"]
+            )
+            name += f"_{place + 1}" * (name in names)
+            names.add(name)
+            # A figure travels without its page, so it carries its own warnings.
+            if stamp := _stamp(results):
+                drawing.figure.supxlabel(stamp, fontsize=7.5, color="#555555")
+            save_figure(drawing.figure, *(results.path / "figures" / f"{name}.{suffix}" for suffix in ("png", "pdf")))
+            write_csv(results.path / "figures" / f"{name}.csv", drawing.numbers)
+            yield {
+                "name": name,
+                "caption": f"{spec['caption']} {drawing.explanation}".strip(),
+                "protocol": request.protocol(),
+            }
+
+
+def _stamp(results: Results) -> str:
+    return ("" if results.record["complete"] else "Partial run. ") + results.caveat

@@ -1,0 +1,68 @@
+"""Every shipped experiment as one piece of work, in a folder that holds a run's folder for each."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from corrface.api import prepare
+from corrface.data.catalog import MissingDataError, ensure_present
+from corrface.errors import InputError
+from corrface.experiment.config import load_config, shipped_configs
+from corrface.experiment.folder import RunFolder, locked, names_taken, read_record, refuse_taken, write_record
+from corrface.experiment.local import Run
+from corrface.experiment.workspace import Workspace
+from corrface.progress import progress
+
+RECORD = "reproduction.json"
+
+
+@dataclass
+class Reproduction:
+    path: Path
+    runs: list[Run]
+    record: dict[str, Any]
+
+    def claim(self) -> None:
+        with locked(self.path):
+            write_record(self.path / RECORD, self.record)
+
+
+def prepare_reproduction(path: Path, synthetic: bool, workspace: Workspace) -> Reproduction:
+    """An experiment whose dataset is absent, and cannot be downloaded, is listed as not run."""
+    taken = names_taken(path, ("report.html", "claims.csv", "goals.csv", "tables", "run.json"))
+    if not is_reproduction(path):
+        refuse_taken(path, taken)
+    elif read_record(path / RECORD)["synthetic"] != synthetic:
+        raise InputError(
+            f"{path} holds a reproduction on {'real' if synthetic else 'synthetic'} data; choose another --out"
+        )
+    configs = sorted(
+        (load_config(name, synthetic=synthetic) for name in shipped_configs()),
+        key=lambda config: config.presentation.title,
+    )
+    runs, experiments = [], []
+    for config in progress(configs, "planning experiments"):
+        reason = ""
+        try:
+            if not synthetic:
+                ensure_present(str(config.points[0][1].dataset.name), workspace.data_dir)
+            runs.append(prepare(config, path / config.name, workspace))
+        except MissingDataError as error:
+            reason = f"{error}."
+        experiments.append(
+            {"name": config.name, "not_run": reason} | config.presentation.model_dump(include={"claims", "goals"})
+        )
+    return Reproduction(path, runs, {"synthetic": synthetic, "experiments": experiments})
+
+
+def is_reproduction(path: Path) -> bool:
+    return (path / RECORD).exists()
+
+
+def run_folders(path: Path) -> list[RunFolder]:
+    """The runs in a result folder of either kind."""
+    if not is_reproduction(path):
+        return [RunFolder.open(path)]
+    return [
+        RunFolder.open(path / each["name"]) for each in read_record(path / RECORD)["experiments"] if not each["not_run"]
+    ]
