@@ -71,9 +71,7 @@ def enrol(images: Stack, labels: Array, mirrored: Array, grid: Grid, whitening: 
     starts = np.cumsum(copies) - copies
     upright = np.ones(1, complex)
     maps = np.empty((copies.sum(), *grid, ORIENTATIONS), np.int8)
-    spectra = np.empty(
-        (*coarse_spectra(np.zeros(maps.shape[1:]), upright).shape[:3], len(maps)), np.complex64
-    )
+    spectra = coarse_spectra(np.zeros(maps.shape[1:]), upright).repeat(len(maps), axis=3)  # blank so far
 
     def read(rows: slice) -> None:
         for image, start, count in zip(as_float(images[rows]), starts[rows], copies[rows], strict=True):
@@ -104,9 +102,8 @@ def score_probe(image: Array, gallery: Gallery, matching: Matching) -> Array:
     views, shifts = zoom / views, (y + 1j * x - centres) / views
 
     grid = gallery.grid
-    planes = part_planes(
-        probe, warp(gallery.maps, chosen, cell_points(grid, matching.part_shift), views, shifts)
-    )
+    rigid = warp(gallery.maps, chosen, cell_points(grid, matching.part_shift), views, shifts)
+    planes = part_planes(probe, rigid)
     templates = warp(gallery.maps, chosen, cell_points(grid) + part_flow(planes), views, shifts)
     weights = window(grid, 0.3)  # the rim of a frame is more background than face
     if matching.weigh_parts:
@@ -175,9 +172,7 @@ def part_planes(probe: Array, templates: Array) -> Array:
     height, width, _ = probe.shape
     count, rows, columns = len(templates), height // PART, width // PART
     reach = (templates.shape[1] - height) // 2
-    planes = _part_products(
-        probe.reshape(height, -1), templates.reshape(count, height + 2 * reach, -1), reach
-    )
+    planes = _part_products(probe.reshape(height, -1), templates.reshape(count, height + 2 * reach, -1), reach)
     energy = (probe * probe).reshape(rows, PART, columns, _RUN).sum(axis=(1, 3))
     # A part alone is ambiguous along an edge, so its neighbours have a say.
     planes = pool(planes.reshape(rows, columns, -1), (rows, columns), 0.7)
