@@ -114,9 +114,7 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
     def subject_scores(self, X: Any) -> Array:
         """Scores of shape (n, n_subjects): near 1 for a training image's subject, near 0 for the others."""
         check_is_fitted(self)
-        return self._each(
-            X, lambda image: score_probe(image, self.gallery_, self.matching_), self.classes_.shape
-        )
+        return self._each(X, lambda image: score_probe(image, self.gallery_, self.matching_), self.classes_.shape)
 
     def planes(self, X: Any, subject: Any) -> Array:
         """Each probe's plane with the subject's best filter, in the best view. Zero shift is the centre."""

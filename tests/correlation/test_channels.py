@@ -37,9 +37,7 @@ def test_a_grid_holds_whole_parts_and_about_the_asked_cells(shape):
 
 def test_a_map_ignores_brightness_and_contrast():
     image = texture(0)
-    np.testing.assert_allclose(
-        orientation_map(40 * image - 20, GRID), orientation_map(image, GRID), atol=0.01
-    )
+    np.testing.assert_allclose(orientation_map(40 * image - 20, GRID), orientation_map(image, GRID), atol=0.01)
 
 
 def test_a_constant_image_has_an_empty_map():

@@ -25,9 +25,7 @@ def photograph(subject, zoom=1.0, degrees=0.0, shift=(0, 0), bend=0.0, seed=0):
     y, x = np.mgrid[:SIDE, :SIDE] - (SIDE - 1) / 2
     points = (y - shift[0] + 1j * (x - shift[1])) * np.exp(1j * np.radians(degrees)) / zoom
     points += bend * (np.sin(x / 9) + 1j * np.sin(y / 9))
-    face = ndimage.map_coordinates(
-        pattern(subject) + pattern(99), [points.real + 48, points.imag + 48], order=1
-    )
+    face = ndimage.map_coordinates(pattern(subject) + pattern(99), [points.real + 48, points.imag + 48], order=1)
     return np.clip(0.5 + face + np.random.default_rng(seed).normal(0, 0.02, face.shape), 0, 1)
 
 
