@@ -17,7 +17,7 @@ split:
   allow_overlap: true               # the paper tests on its training images too
 methods:
   - ksr
-  - {name: pce, threshold: errors}  # fewest errors on the calibration images; the paper gives no threshold
+  - {name: pce, threshold: errors}  # fewest errors on the training images; the paper gives no threshold
 sweep:
   reference: ["01"]
   m: {from: 1, to: 19}

@@ -15,7 +15,7 @@ from corrface.errors import InputError, listing
 
 @dataclass(frozen=True)
 class Split:
-    """Sorted row numbers. Settings are chosen on `calibrate`, which is `train` unless the config names it."""
+    """Sorted row numbers. KSR's bandwidth is chosen on `calibrate`, which is `train` unless the config names it."""
 
     train: Array
     calibrate: Array

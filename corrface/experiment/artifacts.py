@@ -30,10 +30,11 @@ def _planes(trial: Trial, probes: Sample, subject: str) -> Array | None:
 def match_and_no_match(tried: Tried) -> Artifact | None:
     """The first method's planes for the middle probe of one subject, and for that of another."""
     for label, (trial, _) in tried.items():
-        probes = trial.probes
+        unseen = np.setdiff1d(trial.probes.rows, trial.train.rows)
+        probes = trial.probes.of(unseen) if len(unseen) else trial.probes
         subject = (trial.reference if len(trial.reference) else probes).subjects[0]
         sides = [probes.rows[probes.subjects == subject], probes.rows[probes.subjects != subject]]
-        if len(sides[1]):
+        if all(map(len, sides)):
             shown = probes.of(np.array([rows[len(rows) // 2] for rows in sides]))
             if (planes := _planes(trial, shown, subject)) is not None:
                 return {

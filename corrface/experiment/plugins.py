@@ -13,6 +13,7 @@ from typing import Any
 from corrface.errors import InputError, unknown
 
 _loaded: dict[Path, tuple[str, ModuleType]] = {}
+_added_paths: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Plugin:
             if not file.is_file():
                 raise InputError(f"{self.reference}: there is no file {file}")
             return file
-        _search_also(self.folder.resolve())
+        for file in _module_files(self.folder.joinpath(*location.split("."))):
+            return file.resolve()
         try:
             spec = find_spec(location)
         except (ImportError, ValueError):
@@ -52,8 +54,12 @@ class Plugin:
             raise InputError(f"{self.reference}: there is no module {location!r} beside the config or installed")
         return Path(str(spec.origin))
 
+    def _root(self) -> Path:
+        """Where its own imports are looked for."""
+        return self._file().parent if self.reference.rpartition(":")[0].endswith(".py") else self.folder.resolve()
+
     def _sources(self) -> set[Path]:
-        roots = [self._file().parent, *(Path(entry) for entry in sys.path if entry)]
+        roots = [self._root(), *(Path(entry) for entry in sys.path if entry and entry not in _added_paths)]
         roots = [root for root in roots if not _is_installed(root)]
         found, waiting = set(), [self._file()]
         while waiting:
@@ -63,16 +69,18 @@ class Plugin:
         return found
 
     def _import(self, location: str, file: Path, digest: str) -> ModuleType:
-        # Python would otherwise reuse what it imported before the edit.
-        edited = {str(path) for path in self._sources() if not _is_installed(path)}
-        for name in [name for name, module in list(sys.modules.items()) if vars(module).get("__file__") in edited]:
-            del sys.modules[name]
+        # Python would otherwise reuse what it imported before an edit, or a namesake from another config's folder.
+        own = {str(path) for path in self._sources() if not _is_installed(path)}
+        for name, module in list(sys.modules.items()):
+            origin = getattr(module, "__dict__", {}).get("__file__")
+            if origin in own or (origin and name != "__main__" and str(Path(origin).parent) in _added_paths):
+                del sys.modules[name]
+        _search_first(self._root())
         # Bytecode is checked by size and whole seconds only, so a quick edit could go unseen.
         before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
             if not location.endswith(".py"):
                 return import_module(location)
-            _search_also(file.parent)
             spec: Any = spec_from_file_location(f"corrface_plugin_{digest}", file)
             sys.modules[spec.name] = module = module_from_spec(spec)
             spec.loader.exec_module(module)
@@ -83,9 +91,12 @@ class Plugin:
             sys.dont_write_bytecode = before
 
 
-def _search_also(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+def _search_first(folder: Path) -> None:
+    """Before other configs' folders, but after Python's own path, which a user's file must not hide."""
+    if str(folder) not in sys.path or str(folder) in _added_paths:
+        others = sorted(_added_paths - {str(folder)})
+        _added_paths.add(str(folder))
+        sys.path[:] = [*(entry for entry in sys.path if entry not in _added_paths), str(folder), *others]
     invalidate_caches()
 
 
@@ -107,5 +118,8 @@ def _imported_files(file: Path, roots: list[Path]) -> list[Path]:
             for root in list(file.parents)[node.level - 1 : node.level] if node.level else roots:
                 package = root.joinpath(*(node.module or "").split("."))
                 stems += [package, *(package / alias.name for alias in node.names)]
-    files = [path for stem in stems for path in (Path(f"{stem}.py"), stem / "__init__.py")]
-    return [path for path in files if path.is_file() and not _is_installed(path)]
+    return [path for stem in stems for path in _module_files(stem) if not _is_installed(path)]
+
+
+def _module_files(stem: Path) -> list[Path]:
+    return [path for path in (stem / "__init__.py", Path(f"{stem}.py")) if path.is_file()]

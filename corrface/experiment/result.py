@@ -43,9 +43,10 @@ class UnitResult:
         arrays: dict[str, Any] = {
             "json": np.frombuffer(json.dumps(described).encode(), np.uint8),
             "scores": np.concatenate([block.scores for block in self.blocks]),
+            **self.artifacts,
         }
         with replacing(path) as file:
-            np.savez(file, **arrays | self.artifacts)
+            np.savez(file, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "UnitResult":

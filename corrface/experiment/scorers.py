@@ -113,7 +113,7 @@ class ColumnVerifier:
         return replace(outcome, scores=outcome.scores[:, column])
 
     def _cross_validated(self, rule: str, outcome: Outcome, cache: Cache) -> float:
-        known, scores, genuine = self.trial.calibrate, [], []
+        known, scores, genuine = self.trial.train, [], []
         for held_out in held_out_folds(known.subjects, 3):
             fold = replace(self.trial, train=known.of(known.rows[~held_out]), probes=known.of(known.rows[held_out]))
             of_fold = self._column(fold, cache)

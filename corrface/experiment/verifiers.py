@@ -53,26 +53,26 @@ class PeakVerifier(_PooledVerifier):
     def score(self, cache: Cache, leave_one_out: bool = False) -> Outcome:
         trial = self.trial
         measures, entries = self._load(cache)
-        scores, calibration = (measures[self._places(trial.probes), 0], measures[self._places(trial.calibrate), 0])
+        scores, training = (measures[self._places(trial.probes), 0], measures[self._places(trial.train), 0])
         # A filter answers its own images too well, so the threshold is set on their cross-fitted measures.
-        own = np.isin(trial.calibrate.rows, trial.reference.rows)
+        own = np.isin(trial.train.rows, trial.reference.rows)
         cross_fitted = cache.get(trial.stages.training_features(trial.reference)).array[:, 0]
-        calibration[own] = cross_fitted[np.searchsorted(trial.reference.rows, trial.calibrate.rows[own])]
+        training[own] = cross_fitted[np.searchsorted(trial.reference.rows, trial.train.rows[own])]
 
-        rule, genuine = ("eer" if trial.threshold is None else trial.threshold, trial.is_genuine(trial.calibrate))
-        threshold = threshold_by(rule, calibration, genuine, trial.far)
+        rule, genuine = ("eer" if trial.threshold is None else trial.threshold, trial.is_genuine(trial.train))
+        threshold = threshold_by(rule, training, genuine, trial.far)
         thresholds = np.full(len(scores), threshold)
         if leave_one_out:
-            for place in np.flatnonzero(np.isin(trial.probes.rows, trial.calibrate.rows)):
-                rest = trial.calibrate.rows != trial.probes.rows[place]
+            for place in np.flatnonzero(np.isin(trial.probes.rows, trial.train.rows)):
+                rest = trial.train.rows != trial.probes.rows[place]
                 if genuine[rest].any() and not genuine[rest].all():
-                    thresholds[place] = threshold_by(rule, calibration[rest], genuine[rest], trial.far)
+                    thresholds[place] = threshold_by(rule, training[rest], genuine[rest], trial.far)
             if trial.probes.perturbation is None:
                 scores[np.isin(trial.probes.rows, trial.reference.rows)] = cross_fitted[
                     np.isin(trial.reference.rows, trial.probes.rows)
                 ]
         per_image = sum(entry.seconds["predict"] for entry in entries) / len(measures)
-        fit_seconds = entries[0].seconds["fit"] + per_image * len(calibration)
+        fit_seconds = entries[0].seconds["fit"] + per_image * len(training)
         return Outcome(scores, fit_seconds, per_image * len(scores), thresholds, {"threshold": threshold})
 
 
@@ -88,15 +88,16 @@ class SmoothingVerifier(_PooledVerifier):
         train, calibrate, probes = map(self._places, (trial.train, trial.calibrate, trial.probes))
         smoother = clone(trial.recipe.back).set_params(distance="precomputed")
         with timed(seconds, "fit"):
-            among_calibration, genuine = (distances[np.ix_(calibrate, calibrate)], trial.is_genuine(trial.calibrate))
-            smoother.fit(among_calibration, genuine)
-            curve, threshold = smoother.bandwidth_curve_, 0.5 if trial.threshold is None else trial.threshold
+            curve = smoother.fit(
+                distances[np.ix_(calibrate, calibrate)], trial.is_genuine(trial.calibrate)
+            ).bandwidth_curve_
+            # Given a bandwidth, fitting only takes the labels.
+            genuine = trial.is_genuine(trial.train)
+            smoother.set_params(bandwidth=smoother.bandwidth_).fit(train, genuine)
+            threshold = 0.5 if trial.threshold is None else trial.threshold
             if isinstance(threshold, str):
-                threshold = threshold_by(
-                    threshold, smoother.subject_scores(without_self(among_calibration))[:, 1], genuine, trial.far
-                )
-            del among_calibration
-            smoother.set_params(bandwidth=smoother.bandwidth_).fit(train, trial.is_genuine(trial.train))
+                left_out = smoother.subject_scores(without_self(distances[np.ix_(train, train)]))[:, 1]
+                threshold = threshold_by(threshold, left_out, genuine, trial.far)
         with timed(seconds, "predict"):
             to_train = distances[np.ix_(probes, train)]
             if leave_one_out:

@@ -152,17 +152,26 @@ def timing(request: Request) -> Drawing | None:
     return Drawing(figure, values[["method", "series", "mean"]], explanation)
 
 
+def _drawable(curve: curves.Roc) -> tuple[Array, Array]:
+    """The curve without points that are closer than a line's width, and with more along its ties."""
+    along = curve.far + curve.tar
+    moved = np.diff(np.rint(300 * (np.log10(curve.far + 1e-4) - np.log10(1.0001 - curve.tar) + curve.tar))) != 0
+    # A tie is a straight step in rates, and so a bent one on logarithmic axes.
+    ties = np.flatnonzero((np.diff(curve.far) > 0.002) & (np.diff(curve.tar) > 0))
+    within_ties = along[ties] + np.outer(np.geomspace(0.001, 1, 30), np.diff(along)[ties])
+    places = np.union1d(along[np.append(moved, True) | np.append(True, moved)], within_ties)
+    return np.interp(places, along, curve.far), np.interp(places, along, curve.tar)
+
+
 def _error_curves(plot: Callable[..., None], explanation: str) -> Callable[[Request], Drawing | None]:
     def draw(request: Request) -> Drawing | None:
         lines, numbers, published = {}, [], request.published("auc", "method")
         for method, scores, genuine in request.trials():
             curve = curves.roc(scores, genuine)
             note = f", published {published[method]:g}" if method in published else ""
-            # Points closer than a line's width are left out, but never a corner between long steps.
-            moved = np.diff(np.rint(300 * (np.log10(curve.far + 1e-4) - np.log10(1.0001 - curve.tar) + curve.tar))) != 0
-            kept = np.append(moved, True) | np.append(True, moved)
-            lines[f"{method}\nAUC {curves.area(curve):.4f}{note}"] = curve.far[kept], curve.tar[kept]
-            numbers.append(pd.DataFrame({"method": method, "far": curve.far[kept], "tar": curve.tar[kept]}))
+            far, tar = _drawable(curve)
+            lines[f"{method}\nAUC {curves.area(curve):.4f}{note}"] = far, tar
+            numbers.append(pd.DataFrame({"method": method, "far": far, "tar": tar}))
         if not lines:
             return None
         figure, ax = _single(height=max(3.6, 0.34 * len(lines)))
@@ -249,7 +258,8 @@ def _peaks(kept: dict[str, Array]) -> pd.DataFrame:
 def planes(request: Request) -> Drawing | None:
     if not (kept := request.results.artifact(request.place)):
         return None
-    figure = new_figure(7.2, 3.4)
+    figure = new_figure(7.6, 3.2)
+    figure.get_layout_engine().set(rect=(0, 0, 0.95, 1))  # the layout overlooks the labels of 3D axes
     low, high = float(kept["planes"].min()), float(kept["planes"].max())
     for place, (title, plane) in enumerate(zip(("Match", "No match"), kept["planes"], strict=True), 1):
         ax = figure.add_subplot(1, 2, place, projection="3d")

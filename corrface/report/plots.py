@@ -147,6 +147,8 @@ def plot_sweep(ax: Axes, values: pd.DataFrame, published: dict[str, float], xlab
     elif (numbers % 1 == 0).all():
         ax.xaxis.get_major_locator().set_params(integer=True)
     ax.set(xlabel=xlabel, ylabel=ylabel)
+    if 0 <= values["mean"].min() < values["mean"].max() / 2:
+        ax.set_ylim(bottom=0)
     ax.grid()
     _legend(ax)
 
@@ -229,7 +231,7 @@ def plot_surface(ax: Axes, plane: Array, limits: tuple[float, float]) -> None:
     ax.locator_params(nbins=4)
     ax.tick_params(labelsize=7, pad=0)
     ax.view_init(22, -55)
-    ax.set_box_aspect(None, zoom=0.88)
+    ax.set_box_aspect(None, zoom=0.85)
 
 
 def plot_photo(ax: Axes, image: Array) -> None:

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo reproduce test bench reference
+
+demo: .venv/.base
+	$(BIN)/corrface reproduce --synthetic
+
+reproduce: .venv/.base
+	$(BIN)/corrface reproduce
+
+test: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+reference: reproduce
+	$(BIN)/python scripts/refresh_reference.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/.test .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch $@ .venv/.base

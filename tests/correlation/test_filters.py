@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from scipy.linalg import null_space
+
+from corrface.correlation import filters
+from corrface.correlation.planes import correlate, design_filter, half_spectra
+
+SHAPE = (5, 6)
+PIXELS = 30
+IMAGES = np.random.default_rng(0).random((3, *SHAPE))
+SPECTRA = np.fft.fft2(IMAGES)
+MEAN = IMAGES.mean(axis=0)
+
+
+def correlation_matrix(image):
+    """The dense matrix that takes a filter, as pixels, to the image's plane."""
+    return np.array([np.roll(image, (-y, -x), (0, 1)).ravel() for y, x in np.ndindex(SHAPE)])
+
+
+def energy_matrix(images):
+    return np.mean([correlation_matrix(image).T @ correlation_matrix(image) for image in images], axis=0)
+
+
+ENERGY, SIMILARITY, NOISE = energy_matrix(IMAGES), energy_matrix(IMAGES - MEAN) / PIXELS, np.eye(PIXELS)
+
+
+def pixels_of(design, **parameters):
+    return np.fft.ifft2(design(SPECTRA, **parameters)).real.ravel()
+
+
+def to_mean_one(matrix):
+    return matrix / matrix.diagonal().mean()
+
+
+@pytest.mark.parametrize(
+    ("design", "cost"), [(filters.mace, ENERGY), (filters.otsdf, ENERGY + 1e-3 * ENERGY.diagonal().mean() * NOISE)]
+)
+def test_constrained_filters_peak_at_one_with_least_cost(design, cost):
+    h, constraints = pixels_of(design), IMAGES.reshape(3, -1)
+    np.testing.assert_allclose(constraints @ h, 1)
+    # At the minimum, no direction that keeps the constraints lowers the cost.
+    np.testing.assert_allclose(null_space(constraints).T @ cost @ h, 0, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("design", "cost"),
+    [
+        (filters.matched, NOISE),
+        (filters.umace, ENERGY),
+        (filters.mach, SIMILARITY),
+        (filters.optimal_tradeoff, 0.5 * NOISE + 0.5 * ENERGY + SIMILARITY),
+        (filters.scaled_tradeoff, 0.5 * NOISE + 0.5 * to_mean_one(ENERGY) + to_mean_one(SIMILARITY)),
+    ],
+)
+def test_unconstrained_filters_maximise_the_mean_peak_over_their_cost(design, cost):
+    np.testing.assert_allclose(pixels_of(design), np.linalg.solve(cost, MEAN.ravel()), atol=1e-9)
+
+
+def test_mosse_and_asef_are_least_squares_fits_to_a_gaussian():
+    down, across = np.meshgrid(*map(np.fft.fftfreq, SHAPE), indexing="ij")
+    wanted = np.fft.ifft2(np.exp(-2 * np.pi**2 * (down**2 + across**2))).real.ravel()
+    matrices = [correlation_matrix(image) for image in IMAGES]
+    together = np.linalg.lstsq(np.vstack(matrices), np.tile(wanted, 3))[0]
+    each = np.mean([np.linalg.solve(matrix, wanted) for matrix in matrices], axis=0)
+    np.testing.assert_allclose(pixels_of(filters.mosse, sigma=1, noise=0), together, atol=1e-9)
+    np.testing.assert_allclose(pixels_of(filters.asef, sigma=1, noise=0), each, atol=1e-9)
+
+
+def test_phase_only_filters_keep_the_phase_or_its_sign():
+    mean = np.fft.fft2(MEAN)
+    np.testing.assert_allclose(filters.phase_only(SPECTRA), np.exp(1j * np.angle(mean)))
+    assert (filters.binary_phase_only(SPECTRA) == np.where(mean.real > 0, 1, -1)).all()
+
+
+def test_mace_counts_a_duplicate_once():
+    images = IMAGES[[0, 1, 1, 2]]
+    planes = correlate(half_spectra(images), design_filter(filters.mace, images), SHAPE)
+    np.testing.assert_allclose(planes[:, 2, 3], 1, rtol=1e-4)
+
+
+def test_a_filter_that_is_not_hermitian_gives_the_real_part_of_its_plane():
+    h = np.random.default_rng(1).standard_normal((*SHAPE, 2)) @ [1, 1j]
+    plane = correlate(half_spectra(IMAGES[0]), design_filter(lambda spectra: h, IMAGES), SHAPE)
+    np.testing.assert_allclose(plane, np.fft.fftshift(np.fft.ifft2(SPECTRA[0] * h.conj()).real), atol=1e-5)

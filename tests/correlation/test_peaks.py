@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from corrface.correlation.bank import peak_measures
+from corrface.correlation.filters import optimal_tradeoff, phase_only
+from corrface.correlation.peaks import MEASURES
+from corrface.correlation.planes import PLANE_SCALINGS, correlate, decimate, design_filter, half_spectra, peak_offset
+
+
+def naive_windowed(plane):
+    row, column = np.unravel_index(plane.argmax(), plane.shape)
+    window = np.roll(plane, (10 - row, 10 - column), (0, 1))[:20, :20].copy()
+    window[8:13, 8:13] = np.nan
+    return (plane.max() - np.nanmean(window)) / np.nanstd(window)
+
+
+NAIVE = {
+    "psr": lambda plane: (plane.max() - plane.mean()) / plane.std(),
+    "pce": lambda plane: (plane**2).max() / (plane**2).sum(),
+    "peak": np.max,
+    "psr_window": naive_windowed,
+}
+
+
+def check_against_float64(name, shape, probes, subjects):
+    random = np.random.default_rng(0)
+    images, training = random.random((probes, *shape)), random.random((subjects, 2, *shape))
+    exact = [optimal_tradeoff(np.fft.fft2(each)) for each in training]
+    expected = [[NAIVE[name](np.fft.ifft2(np.fft.fft2(image) * h.conj()).real) for h in exact] for image in images]
+    filters = np.array([design_filter(optimal_tradeoff, each) for each in training])
+    np.testing.assert_allclose(peak_measures(images, filters, MEASURES[name]), expected, rtol=1e-3, atol=1e-7)
+
+
+@pytest.mark.parametrize("name", ["psr", "pce", "peak"])
+@given(st.tuples(st.integers(2, 40), st.integers(1, 40)), st.integers(1, 20), st.integers(1, 20))
+@example((97, 101), 3, 2)
+@example((238, 314), 1, 2)
+@example((96, 96), 70, 3)
+def test_the_fast_measures_match_float64(name, shape, probes, subjects):
+    check_against_float64(name, shape, probes, subjects)
+
+
+def test_the_windowed_psr_matches_float64():
+    check_against_float64("psr_window", (23, 31), 9, 3)
+
+
+@given(st.sampled_from([(31, 37), (16, 45), (53, 8), (24, 24)]), st.integers(-3, 3), st.integers(-3, 3))
+def test_a_shift_moves_the_peak_exactly_there(shape, down, right):
+    image = np.random.default_rng(1).random(shape)
+    probe = np.roll(image, (down, right), (0, 1))
+    assert peak_offset(correlate(half_spectra(probe), design_filter(phase_only, image[None]), shape)) == (down, right)
+
+
+def test_constant_planes_measure_zero_and_scale_to_finite_values():
+    assert MEASURES["psr"](np.ones((8, 8))) == MEASURES["psr_window"](np.ones((8, 8))) == 0
+    assert all(np.isfinite(scale(np.zeros((1, 4, 4)))).all() for scale in PLANE_SCALINGS.values())
+
+
+def test_decimation_drops_every_third_row_and_column_to_keep_two_of_three():
+    grid = np.add.outer(10 * np.arange(7), np.arange(4))
+    assert decimate(grid, 2).tolist() == [[row + column for column in (0, 1, 3)] for row in (0, 10, 30, 40, 60)]

@@ -1,0 +1,62 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image, ImageOps
+
+import corrface
+from corrface.experiment.presets import ESTIMATORS
+
+HALVES = {"train": {"image": {"to": 4}}, "test": {"image": {"from": 5}}}
+
+
+@pytest.fixture(params=["copy", "mirror", "mirror saved as JPEG"])
+def twin(request, faces):
+    """a/8 becomes a twin of a/1, which is enlarged so that JPEG's noise averages out as it does in a photograph."""
+    Image.open(faces / "a/1.png").resize((144, 160), Image.Resampling.BICUBIC).save(faces / "a/1.png")
+    (faces / "a/8.png").unlink()
+    if request.param == "copy":
+        shutil.copy(faces / "a/1.png", faces / "a/8.png")
+    else:
+        ImageOps.mirror(Image.open(faces / "a/1.png")).save(
+            faces / ("a/8.png" if request.param == "mirror" else "a/8.jpg")
+        )
+
+
+def test_a_random_split_keeps_twins_together(twin, config):
+    corrface.run(config(images={"size": [40, 36]}, split={"test_fraction": 0.5}, repeats=8, methods=["ot"]), "out")
+    probes = pd.read_csv("out/scores.csv.gz").groupby("repeat")["path"]
+    assert set(probes.agg(lambda paths: paths.str.match(r"a/[18]\.").sum())) == {0, 2}
+
+
+def test_an_explicit_split_that_parts_twins_is_refused_or_reports_both(twin, config, cli):
+    message = cli("run", config(images={"size": [40, 36]}, split=HALVES), status=2).err
+    assert "shows the same photograph as a/1.png" in message
+    results = corrface.run(config(images={"size": [40, 36]}, split=HALVES | {"allow_overlap": True}))
+    assert dict(results.query("metric == 'accuracy'")[["tested_on", "n"]].to_numpy()) == {"all": 24, "unseen": 23}
+
+
+def test_with_shuffled_labels_every_method_is_at_chance(config):
+    dataset = {"name": "synthetic", "subjects": 4, "frame": [32, 32], "where": {"series": 1}, "shuffle_labels": True}
+    methods = ["pce", "ksr", "mace", "mach", "umace", "ot", "mace-svm", "ot-svm", *ESTIMATORS]
+    for task in ({}, {"task": "verification", "reference": {"subject": "01"}}):
+        results = corrface.run(config(dataset=dataset, methods=methods, split={"test_fraction": 0.6}, **task), jobs=1)
+        by_metric = results.pivot_table("value", "method", "metric")
+        assert len(by_metric) == len(methods)
+        # 3.5 standard deviations, for 223 probes of which a quarter are of each subject.
+        assert (abs(by_metric["auc"] - 0.5) < 0.16).all()
+        assert task or (abs(by_metric["accuracy"] - 0.25) < 0.10).all()
+
+
+def test_nothing_that_is_chosen_depends_on_the_probes(config, faces):
+    methods = ["pce", "ksr", "ot-svm", "mccf", "eigenfaces", {"name": "ksr", "label": "k", "threshold": "eer"}]
+    path = config(task="verification", reference={"subject": "a"}, split=HALVES, methods=methods)
+    before = corrface.run(path, jobs=1)
+    for index, file in enumerate(sorted(faces.glob("*/[5-8].png"))):
+        Image.fromarray(np.random.default_rng(index).integers(0, 256, (40, 36), np.uint8)).save(file)
+    after = corrface.run(path, jobs=1)
+    chosen = before["metric"].isin(["threshold", "bandwidth", "C", "gamma"])
+    assert chosen.sum() == 10
+    assert (before["value"][chosen] == after["value"][chosen]).all()
+    assert (before["value"] != after["value"])[before["metric"] == "auc"].any()
