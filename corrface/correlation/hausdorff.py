@@ -37,7 +37,8 @@ def hausdorff_matrix(a: Any, b: Any = None, *, points: str = "rows", modified: b
     ----------
     Saumard et al. (2019), section 5.
     """
-    from corrface.correlation.lanes import empty_lanes
+    from corrface.correlation.lanes import zero_lanes
+    from corrface.correlation.modified_hausdorff import modified_matrix
     from corrface.correlation.nearest_rows import fill_tile
     from corrface.correlation.sketches import find_basis, sketch
 
@@ -51,8 +52,11 @@ def hausdorff_matrix(a: Any, b: Any = None, *, points: str = "rows", modified: b
     dtype = np.result_type(np.float32, *stacks)
     stacks = [_read_only(np.ascontiguousarray(stack, dtype)) for stack in stacks]
 
+    if modified:
+        return modified_matrix(stacks)
+
     # A sketch costs about as much as a few unaided pairs.
-    basis = find_basis(stacks, _DIRECTIONS if modified or min(distances.shape) > 4 else 0)
+    basis = find_basis(stacks, _DIRECTIONS if min(distances.shape) > 4 else 0)
     sketched = [sketch(stack, basis) for stack in stacks]
     side = min(_TILE, max(distances.shape) // 4)
     tiles = [
@@ -64,8 +68,8 @@ def hausdorff_matrix(a: Any, b: Any = None, *, points: str = "rows", modified: b
     blocks = max(each.sketches.shape[1] for each in sketched)
 
     def fill(tile: Array) -> None:
-        scratch = empty_lanes(3, blocks).reshape(3, -1)
-        fill_tile(sketched[0], sketched[-1], tile, b is None, modified, basis.scale, scratch, distances)
+        scratch = zero_lanes(3, blocks).reshape(3, -1)
+        fill_tile(sketched[0], sketched[-1], tile, b is None, basis.scale, scratch, distances)
 
     thread_map(fill, tiles, "Hausdorff distances")
     return distances

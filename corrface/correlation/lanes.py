@@ -13,7 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 from corrface.correlation.stacks import Array
 
@@ -22,10 +22,10 @@ _VECTOR = ir.VectorType(ir.FloatType(), 2 * LANES)
 _FUSED = ("contract",)  # lets a product and a sum become one instruction
 
 
-def empty_lanes(*shape: int) -> Array:
+def zero_lanes(*shape: int) -> Array:
     """Storage for values, of shape (*shape, 2, LANES). Aligned, since straddling cache lines is slow."""
     size = int(np.prod(shape)) * 2 * LANES
-    raw = np.empty(size + 16, np.float32)
+    raw = np.zeros(size + 16, np.float32)
     start = -raw.ctypes.data % 64 // 4
     return raw[start : start + size].reshape(*shape, 2, LANES)
 
@@ -39,9 +39,9 @@ _lanes = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, unit: Any = _VECTOR) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, unit.as_pointer()), [index])
 
 
 @intrinsic
@@ -49,7 +49,7 @@ def load(_typing: Any, storage: Any, index: Any) -> Any:
     """Value number `index` of contiguous storage. Bounds are not checked."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+        return builder.load(_address(context, builder, signature.args[0], *arguments[:2]), align=4)
 
     return _lanes(storage, types.intp), generate
 
@@ -59,7 +59,7 @@ def store(_typing: Any, storage: Any, index: Any, value: Any) -> Any:
     """Write value number `index` of contiguous storage."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+        builder.store(arguments[2], _address(context, builder, signature.args[0], *arguments[:2]), align=4)
 
     return types.none(storage, types.intp, _lanes), generate
 
@@ -69,10 +69,9 @@ def load_floats(_typing: Any, storage: Any, start: Any, count: Any) -> Any:
     """Up to 32 numbers of a contiguous float32 array, from any place. Those past `count` read as zero."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         places = ir.Constant(ir.VectorType(ir.IntType(32), 2 * LANES), list(range(2 * LANES)))
         wanted = builder.icmp_signed("<", places, _spread(builder, arguments[2]))
-        address = builder.gep(builder.bitcast(data, ir.FloatType().as_pointer()), [arguments[1]])
+        address = _address(context, builder, signature.args[0], arguments[0], arguments[1], ir.FloatType())
         operands = [address, ir.IntType(32)(4), wanted, ir.Constant(_VECTOR, None)]
         return _call(builder, "llvm.masked.load.v32f32.p0", _VECTOR, operands)
 
@@ -112,7 +111,7 @@ def _binary(build: Callable[..., Any], right_type: Any = _lanes) -> Any:
 
 
 def _pick(builder: Any, first: Any, second: Any, places: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(ir.IntType(32), 2 * LANES), places))
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(places))(places))
 
 
 def _spread(builder: Any, number: Any) -> Any:
@@ -121,10 +120,52 @@ def _spread(builder: Any, number: Any) -> Any:
 
 
 # Places in a value followed by its negative.
-_REAL, _IMAGINARY, _, _MINUS_IMAGINARY = (list(range(k * LANES, (k + 1) * LANES)) for k in range(4))
+_REAL, _IMAGINARY, _MINUS_REAL, _MINUS_IMAGINARY = (list(range(k * LANES, (k + 1) * LANES)) for k in range(4))
 
 times_i = _unary(lambda builder, z: _pick(builder, z, builder.fneg(z), _MINUS_IMAGINARY + _REAL))
 conjugate = _unary(lambda builder, z: _pick(builder, z, builder.fneg(z), _REAL + _MINUS_IMAGINARY))
+_unzip = _unary(lambda builder, z: _pick(builder, z, z, [*range(0, 2 * LANES, 2), *range(1, 2 * LANES, 2)]))
+
+
+@_binary
+def times_conjugate(builder: Any, z: Any, w: Any) -> Any:
+    straight = builder.fmul(z, _pick(builder, w, w, _REAL + _REAL), flags=_FUSED)
+    turned = _pick(builder, z, builder.fneg(z), _IMAGINARY + _MINUS_REAL)
+    return builder.fadd(
+        straight, builder.fmul(turned, _pick(builder, w, w, _IMAGINARY * 2), flags=_FUSED), flags=_FUSED
+    )
+
+
+@register_jitable(_nrt=False)
+def load_complex(storage: Array, start: int, count: int) -> Any:
+    """Up to 16 numbers of a contiguous complex64 array, from any place. Those past `count` read as zero."""
+    return _unzip(load_floats(storage, 2 * start, 2 * count))
+
+
+@intrinsic
+def transpose(_typing: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
+    """Copy 16 values from `start` on to `at` on, so that lane j of value i becomes lane i of value j."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        half = ir.VectorType(ir.FloatType(), LANES)
+        places = [_address(context, builder, signature.args[k], *arguments[k : k + 2]) for k in (0, 2)]
+        halves = [builder.bitcast(place, half.as_pointer()) for place in places]
+        zips = [[lane // 2 + lane % 2 * LANES + first for lane in range(LANES)] for first in (0, LANES // 2)]
+        for part in range(2):
+            origins, goals = (
+                [builder.gep(each, [ir.IntType(32)(2 * i + part)]) for i in range(LANES)] for each in halves
+            )
+            rows = [builder.load(origin, align=4) for origin in origins]
+            for _ in range(4):  # four perfect shuffles transpose a 16 x 16 matrix
+                rows = [
+                    _pick(builder, rows[i], rows[i + LANES // 2], order) for i in range(LANES // 2) for order in zips
+                ]
+            for row, goal in zip(rows, goals, strict=True):
+                builder.store(row, goal, align=4)
+
+    return types.none(source, types.intp, target, types.intp), generate
+
+
 # The rest see a value as 32 separate real numbers.
 squared = _unary(lambda builder, x: builder.fmul(x, x, flags=_FUSED))
 plus = _binary(lambda builder, x, number: builder.fadd(x, _spread(builder, number)), types.float32)

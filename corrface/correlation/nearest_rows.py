@@ -116,27 +116,13 @@ def _hausdorff(a: Side, b: Side, lower: Array, slack: float, scale: float) -> fl
 
 
 @lean_kernel
-def _mean_nearest(a: Side, b: Side, lower: Array, slack: float, scale: float) -> float:
-    total = 0.0
-    for row in range(len(a[0])):
-        total += _nearest(a, row, b, lower, 0.0, slack, scale)
-    return total / len(a[0])
-
-
-@lean_kernel
-def fill_tile(
-    a: Sketched, b: Sketched, tile: Array, symmetric: bool, modified: bool, scale: float, scratch: Array, out: Array
-) -> None:
+def fill_tile(a: Sketched, b: Sketched, tile: Array, symmetric: bool, scale: float, scratch: Array, out: Array) -> None:
     """Distances for `tile` = (first row, end row, first column, end column) of the matrix `out`."""
     upper_a, upper_b, lower = scratch[0], scratch[1], scratch[2]
     for i in range(tile[0], tile[1]):
         left = (a.planes[i], a.sketches[i], upper_a, a.order[i])
         for j in range(max(tile[2], i + 1) if symmetric else tile[2], tile[3]):
             right, slack = (b.planes[j], b.sketches[j], upper_b, b.order[j]), a.slack[i] + b.slack[j]
-            if modified:
-                there = _mean_nearest(left, right, lower, slack, scale)
-                out[i, j] = max(there, _mean_nearest(right, left, lower, slack, scale))
-            else:
-                out[i, j] = _hausdorff(left, right, lower, slack, scale)
+            out[i, j] = _hausdorff(left, right, lower, slack, scale)
             if symmetric:
                 out[j, i] = out[i, j]

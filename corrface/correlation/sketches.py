@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrface.correlation.lanes import LANES, empty_lanes
+from corrface.correlation.lanes import LANES, zero_lanes
 from corrface.correlation.stacks import Array
 from corrface.errors import InputError
 from corrface.threads import slices, thread_map
@@ -36,13 +36,18 @@ class Basis(NamedTuple):
     scale: float  # the largest value in any plane; dividing by it keeps float32 in range
 
 
-def find_basis(stacks: list[Array], directions: int) -> Basis:
-    """Principal directions of a sample of the rows, by subspace iteration."""
+def largest_value(stacks: list[Array]) -> float:
+    """The largest magnitude in any plane, which must be finite."""
     parts = [stack[part] for stack in stacks for part in slices(len(stack), _planes_at_once(stack))]
     scale = np.max(thread_map(lambda part: np.maximum(part.max(), -part.min()), parts))
     if not np.isfinite(scale):
         raise InputError("the planes hold NaN or infinity")
-    scale = float(scale) or 1.0
+    return float(scale)
+
+
+def find_basis(stacks: list[Array], directions: int) -> Basis:
+    """Principal directions of a sample of the rows, by subspace iteration."""
+    scale = largest_value(stacks) or 1.0
     random = np.random.default_rng(0)
     rows = stacks[-1].reshape(-1, stacks[-1].shape[2])
     sample = rows[random.integers(len(rows), size=_SAMPLE_ROWS if directions else 1)].astype(np.float64)
@@ -57,7 +62,7 @@ def find_basis(stacks: list[Array], directions: int) -> Basis:
 def sketch(planes: Array, basis: Basis) -> Sketched:
     count, height, _ = planes.shape
     blocks, depth = -(-height // BLOCK), basis.directions.shape[1] + 1
-    sketches = empty_lanes(count, blocks, depth).reshape(count, blocks, depth, BLOCK)
+    sketches = zero_lanes(count, blocks, depth).reshape(count, blocks, depth, BLOCK)
     lengths = np.empty((count, height))
     padded = np.minimum(np.arange(blocks * BLOCK), height - 1)  # repeating a row changes no bound
 

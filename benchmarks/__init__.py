@@ -1,0 +1,1 @@
+"""corrface beside its peers, in one run. See docs/performance.md."""

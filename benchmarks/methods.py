@@ -1,0 +1,97 @@
+"""Whole methods through the Python API."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import cv2
+import numpy as np
+from skimage.feature import hog, local_binary_pattern
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
+
+from benchmarks import peers
+from benchmarks.distances import CROP, PAPER_1, planes_of
+from benchmarks.harness import Row, compared, label, load, seconds
+from corrface import (
+    FilterBank,
+    KernelSmoothingClassifier,
+    MultiChannelCorrelationFilter,
+    hausdorff_matrix,
+    limit_threads,
+)
+from corrface.models import baselines
+from corrface.models.classifiers import PlainSVC
+from corrface.threads import thread_count
+
+
+def papers() -> Iterator[Row]:
+    images, subjects = load("pointing04", PAPER_1, **CROP)
+    distances, genuine = hausdorff_matrix(planes_of(images, 19)), subjects == "01"
+    smoother = KernelSmoothingClassifier(distance="precomputed")
+    ours = seconds(lambda: smoother.fit(distances, genuine))
+    peer = seconds(lambda: peers.bandwidth_by_grid(distances, 1.0 * genuine, len(smoother.bandwidth_curve_)))
+    yield compared("`ksr`, the bandwidth from 546 x 546 distances", ours, {"NumPy, as many tries": peer})
+
+    images, subjects = load("ncku", "subject <= '15'", size=(96, 96))
+    train = np.arange(len(images)) % 5 > 0
+
+    def script() -> None:
+        features = peers.psr_by_numpy(images, peers.bank_by_numpy("ot", images[train], subjects[train]))
+        SVC().fit(features[train], subjects[train]).predict(features[~train])
+
+    method = make_pipeline(FilterBank(training="in_sample"), PlainSVC())
+    ours = seconds(lambda: method.fit(images[train], subjects[train]).predict(images[~train]))
+    yield compared(f"`ot-svm` as in the paper, 15 x 74 {label('ncku')} images", ours, {"NumPy script": seconds(script)})
+
+
+def mccf(case: str, **settings: object) -> Iterator[Row]:
+    gallery, subjects = load("pointing04", "series == 1", **settings)
+    probes = load("pointing04", "series == 2 and pose % 30 == 0", **settings)[0]
+    gallery, probes = (np.rint(255 * images).astype(np.uint8) for images in (gallery, probes))
+    model, lbph = MultiChannelCorrelationFilter().fit(gallery, subjects), cv2.face.LBPHFaceRecognizer_create()
+    lbph.train(list(gallery), subjects.astype(np.int32))
+    with limit_threads(1):
+        ours = seconds(lambda: [model.predict(probe[None]) for probe in probes]) / len(probes)
+    peer = seconds(lambda: [lbph.predict(probe) for probe in probes]) / len(probes)
+    yield compared(f"`mccf`, one probe on one thread, 1395 {label('pointing04')} {case}", ours, {"OpenCV LBPH": peer})
+
+
+def each(function):
+    return FunctionTransformer(lambda images: np.array([function(image).ravel() for image in images]))
+
+
+def lbp_counts(image: np.ndarray) -> np.ndarray:
+    patterns = local_binary_pattern(np.rint(255 * image).astype(np.uint8), 8, 2, "nri_uniform").astype(int)
+    cells = (cell for band in np.array_split(patterns, 8) for cell in np.array_split(band, 8, axis=1))
+    return np.sqrt([np.bincount(cell.ravel(), minlength=59) for cell in cells])
+
+
+def library_calls() -> Iterator[Row]:
+    """These only call libraries, so the aim is to add nothing."""
+    images, subjects = load("orl")
+    pixels, nearest = each(np.ravel), KNeighborsClassifier(1)
+    pairs = {
+        "eigenfaces": (baselines.eigenfaces(), [pixels, PCA(100), nearest]),
+        "fisherfaces": (baselines.fisherfaces(), [pixels, PCA(80), LinearDiscriminantAnalysis(), nearest]),
+        "random-forest": (baselines.random_forest(), [pixels, RandomForestClassifier(n_jobs=thread_count())]),
+        "hog-svm": (baselines.hog_svm(), [each(partial(hog, cells_per_block=(2, 2))), SVC(kernel="linear")]),
+        "lbp": (baselines.lbp_histograms(), [each(lbp_counts), nearest]),
+    }
+    for name, (ours, steps) in pairs.items():
+        times = [
+            seconds(lambda model=model: model.fit(images[::2], subjects[::2]).predict(images[1::2]))
+            for model in (ours, make_pipeline(*steps))
+        ]
+        yield compared(f"`{name}` on {label('orl')}", times[0], {"its libraries": times[1]})
+
+
+def compare() -> Iterator[Row]:
+    yield from papers()
+    yield from mccf("frames at 72x96", size=(72, 96))
+    yield from mccf("face boxes at 96x96", crop="face", size=(96, 96))
+    yield from library_calls()
