@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from corrface.commands.output import free_path
+from corrface.correlation.bank import correlate
 from corrface.correlation.filters import FILTERS
 from corrface.correlation.peaks import MEASURES
-from corrface.correlation.planes import correlate, design_filter, half_spectra, peak_offset
+from corrface.correlation.planes import design_filter, peak_offset
 from corrface.correlation.stacks import Array
 from corrface.data.decoding import decode
 from corrface.data.preprocessing import resize
@@ -25,7 +26,7 @@ def correlate_pair(
     if reference.shape != probe.shape:
         shapes = ["x".join(map(str, image.shape)) for image in (reference, probe)]
         raise InputError(f"{reference_file} is {shapes[0]} and {probe_file} is {shapes[1]}; give --size HEIGHT WIDTH")
-    plane = correlate(half_spectra(probe), design_filter(design, reference[None]), probe.shape)
+    plane = correlate(probe[None], design_filter(design, reference[None]))[0]
     down, right = peak_offset(plane)
     print(f"peak    {MEASURES['peak'](plane):.6g}\noffset  {down} down, {right} right")
     print(f"PCE     {MEASURES['pce'](plane):.6g}\nPSR     {MEASURES['psr'](plane):.6g}")

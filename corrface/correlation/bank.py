@@ -1,91 +1,109 @@
-"""Peak measures of every probe against every filter, streamed."""
+"""Planes and peak measures of many images under many filters, streamed.
+
+Correlation is circular and real, and zero shift lies at ``(height // 2, width // 2)``.
+"""
 
 import threading
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from corrface.correlation.lane_fft import make_spaces, normalise, plan_transform, plane_extremes
+from corrface.correlation.lane_planes import STRIP, fill_planes, fill_summaries, make_workbench, pack_images
 from corrface.correlation.lanes import LANES, zero_lanes
 from corrface.correlation.peaks import Summary, SummaryMeasure
-from corrface.correlation.planes import correlate, half_spectra
-from corrface.correlation.stacks import Array, Stack
+from corrface.correlation.planes import ratio
+from corrface.correlation.stacks import Array, Stack, as_float
 from corrface.threads import slices, thread_map
 
-_PIXELS_AT_ONCE = 2**19
+_PIXELS_AT_ONCE = 2**18  # what a core's cache holds
 
 
-def peak_measures(images: Stack, filters: Array, measure: Callable[[Array], Array]) -> Array:
-    """`measure` of the plane of each image under each filter.
+class Spectra(NamedTuple):
+    """Spectra as the kernels take them: each is `constant` at zero frequency, and `scale * packed` elsewhere."""
 
-    Parameters
-    ----------
-    images : stack of shape (n, height, width)
-    filters : ndarray of shape (n_filters, height, width // 2 + 1)
-
-    Returns
-    -------
-    values : ndarray of shape (n, n_filters)
-    """
-    shape = images.shape[1:]
-    planes_at_once = max(1, _PIXELS_AT_ONCE // (shape[0] * shape[1]))
-    batch = min(64, max(4, 2 * planes_at_once))
-    if isinstance(measure, SummaryMeasure):
-        summariser = _Summariser(filters, shape, min(batch, len(images)))
-
-        def measured(rows: slice) -> Array:
-            return measure.of_summary(summariser.summarise(images[rows]))
-
-    else:
-
-        def measured(rows: slice) -> Array:
-            parts, spectra = slices(len(filters), planes_at_once), half_spectra(images[rows])
-            return np.array(
-                [np.hstack([measure(correlate(one, filters[part], shape)) for part in parts]) for one in spectra]
-            )
-
-    values = thread_map(measured, slices(len(images), batch), "peak measures")
-    return np.concatenate([np.empty((0, len(filters))), *values])
+    packed: Array
+    constants: Array
+    scales: Array
 
 
-class _Spectra:
-    """Half spectra without their constant terms, and scaled so that float32 can neither cancel nor overflow."""
-
-    def __init__(self, count: int, shape: tuple[int, ...]) -> None:
-        height, columns = shape[0], shape[1] // 2 + 1
-        self.values = zero_lanes(count, -(-columns // LANES), height)
-        self.power = np.empty((count, height, columns), np.float32)
-        self.constants, self.scales = np.empty(count), np.empty(count)
-
-    def put(self, place: slice, spectra: Array) -> None:
-        normalise(spectra, self.values[place], self.power[place], self.constants[place], self.scales[place])
-
-
-class _Scratch(threading.local):
-    """Each thread's own memory. Getting it afresh for every batch would cost a third of the time."""
-
-    def __init__(self, batch: int, shape: tuple[int, ...]) -> None:
-        self.probes, self.spaces = _Spectra(batch, shape), make_spaces(*shape)
+def pack_filters(filters: Array) -> Spectra:
+    """From filters as `design_filter` gives them, of shape (n, height // 2 + 1, width)."""
+    count, rows, width = filters.shape
+    packed, scales = zero_lanes(count, -(-rows // LANES), width), np.empty(count)
+    rest = np.zeros((packed.shape[1] * LANES, width), np.complex64)
+    for index, each in enumerate(filters):
+        rest[:rows], rest[0, 0] = each, 0
+        scales[index] = abs(rest.view(np.float32)).max()
+        parts = ratio(rest.view(np.float32), np.array(scales[index], np.float32))
+        packed[index] = parts.reshape(-1, LANES, width, 2).transpose(0, 2, 3, 1)
+    return Spectra(packed, filters[:, 0, 0].real.astype(np.float64), scales)
 
 
-class _Summariser:
-    """Summaries of planes from their spectra. Only the extremes need a transform; Parseval gives the rest."""
+class _Correlations(threading.local):
+    """Each thread has its own memory. Getting it afresh for every batch would cost a third of the time."""
 
-    def __init__(self, filters: Array, shape: tuple[int, ...], batch: int) -> None:
-        self.pixels, self.plans = shape[0] * shape[1], tuple(plan_transform(side) for side in shape)
-        self.scratch, self.filters = _Scratch(batch, shape), _Spectra(len(filters), shape)
-        for part in slices(len(filters), 1 + 2**16 // self.pixels):
-            self.filters.put(part, np.array(filters[part], np.complex64, order="C"))
-        # Every column but the first, and the last of an even width, also stands for its mirror image.
-        self.filters.power[:, :, 1 : (shape[1] + 1) // 2] *= 2
+    def __init__(self, shape: tuple[int, ...], batch: int) -> None:
+        self.shape, self.pixels, self.bench = shape, shape[0] * shape[1], make_workbench(*shape)
+        self.packed = zero_lanes(batch, len(self.bench.work), shape[1])
 
-    def summarise(self, images: Array) -> Summary:
-        probes, filters, count = self.scratch.probes, self.filters, len(images)
-        for part in slices(count, 2**16 // self.pixels):  # few enough to stay in cache
-            probes.put(part, half_spectra(images[part]))
-        energy = probes.power[:count].reshape(count, -1) @ filters.power.reshape(len(filters.power), -1).T
-        extremes = np.zeros((*energy.shape, 2))
-        plane_extremes(probes.values[:count], filters.values, self.plans, self.scratch.spaces, extremes)
-        scale = np.outer(probes.scales[:count], filters.scales) / self.pixels
-        mean = np.outer(probes.constants[:count], filters.constants) / self.pixels
-        return Summary(extremes[..., 0] * scale, -extremes[..., 1] * scale, mean, np.sqrt(energy) * scale, self.pixels)
+    def spectra(self, images: Array) -> Spectra:
+        images = np.ascontiguousarray(as_float(images)).view()
+        images.flags.writeable = False  # one array type, and so one compilation
+        high, low = images.max(axis=(1, 2)) / 2, images.min(axis=(1, 2)) / 2
+        # A constant image then comes out as exactly zero, with no rounding noise for a measure to amplify.
+        middles, scales = high + low, np.where(high - low > 1e-37, high - low, 0).astype(np.float64)
+        packed, constants = self.packed[: len(images)], np.empty(len(images))
+        pack_images(images, middles, ratio(np.ones(1), scales), self.bench, packed, constants)
+        return Spectra(packed, constants * scales + middles.astype(np.float64) * self.pixels, scales)
+
+    def _scales_and_means(self, probes: Spectra, filters: Spectra) -> tuple[Array, Array]:
+        return probes.scales[:, None] * filters.scales / self.pixels, probes.constants[
+            :, None
+        ] * filters.constants / self.pixels
+
+    def summaries(self, probes: Spectra, filters: Spectra) -> Summary:
+        scales, means = self._scales_and_means(probes, filters)
+        found = np.zeros((*scales.shape, 3))
+        fill_summaries(probes.packed, filters.packed, self.bench, found)
+        return Summary(
+            found[..., 0] * scales, -found[..., 1] * scales, means, np.sqrt(found[..., 2]) * scales, self.pixels
+        )
+
+    def planes(self, probes: Spectra, filters: Spectra) -> Array:
+        scales, means = self._scales_and_means(probes, filters)
+        planes = np.empty((*scales.shape, self.shape[0], -(-self.shape[1] // STRIP) * STRIP), np.float32)
+        fill_planes(probes.packed, filters.packed, scales, means, self.bench, planes)
+        return planes[..., : self.shape[1]]
+
+
+def correlate(images: Stack, filter_: Array, then: Callable[[Array], Array] = lambda planes: planes) -> Array:
+    """The float32 plane of each image of a stack under one filter. `then` is applied to a few at a time."""
+    shape, filters = images.shape[1:], pack_filters(filter_[None])
+    batch = max(1, _PIXELS_AT_ONCE // (shape[0] * shape[1]))
+    correlations = _Correlations(shape, min(batch, len(images)))
+    planes = np.empty((len(images), *then(np.zeros((1, *shape), np.float32)).shape[1:]), np.float32)
+
+    def fill(rows: slice) -> None:
+        planes[rows] = then(correlations.planes(correlations.spectra(images[rows]), filters)[:, 0])
+
+    thread_map(fill, slices(len(images), batch), "planes")
+    return planes
+
+
+def peak_measures(images: Stack, filters: Spectra, measure: Callable[[Array], Array]) -> Array:
+    """`measure` of the plane of each image under each filter, of shape (n_images, n_filters)."""
+    shape, count = images.shape[1:], len(filters.scales)
+    at_once = max(1, _PIXELS_AT_ONCE // (shape[0] * shape[1]))
+    batch = min(64, max(4, at_once))  # at least a few, so that each read of a filter serves several
+    correlations = _Correlations(shape, min(batch, len(images)))
+
+    def measured(rows: slice) -> Array:
+        probes = correlations.spectra(images[rows])
+        if isinstance(measure, SummaryMeasure):
+            return measure.of_summary(correlations.summaries(probes, filters))
+        parts = (Spectra(*(field[part] for field in filters)) for part in slices(count, 2 * at_once // batch))
+        planes = (correlations.planes(probes, part).reshape(-1, *shape) for part in parts)
+        return np.hstack([np.reshape(measure(each), (len(probes.scales), -1)) for each in planes])
+
+    return np.concatenate([np.empty((0, count)), *thread_map(measured, slices(len(images), batch), "peak measures")])

@@ -86,7 +86,10 @@ def mosse(spectra: Array, sigma: float = 2.0, noise: float = 1e-5) -> Array:
 
 def asef(spectra: Array, sigma: float = 2.0, noise: float = 1e-5) -> Array:
     """The mean of the exact filters ``G X / |X|^2`` of the single images (Bolme et al. 2009)."""
-    return np.mean([mosse(spectrum[None], sigma, noise) for spectrum in spectra], axis=0)
+    power = spectra.real**2 + spectra.imag**2
+    floors = max(noise, _EMPTY) * power.mean(axis=(1, 2), keepdims=True)
+    power += np.where(floors > 0, floors, 1)
+    return _gaussian(power[0], sigma) * matched(spectra * np.reciprocal(power, out=power))
 
 
 FILTERS: dict[str, Design] = {

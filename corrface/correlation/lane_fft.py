@@ -1,45 +1,33 @@
-"""The extremes of correlation planes, by an inverse FFT that never assembles a plane.
-
-A library FFT must put its output in order and write it to memory. A maximum needs neither: the transforms
-here run in place and leave their output shuffled, 16 columns or 32 rows at a time, and rows are reduced
-while they are in cache.
-"""
+"""A mixed-radix inverse FFT of 16 lines at once, in place and of any length."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from corrface.correlation.jit import lean_kernel
-from corrface.correlation.lanes import (
-    LANES,
-    conjugate,
-    larger,
-    load,
-    load_complex,
-    smaller,
-    store,
-    times_conjugate,
-    times_i,
-    transpose,
-    zero_lanes,
-)
+from corrface.correlation.lanes import load, store, times_i
 from corrface.correlation.stacks import Array
 
-Plan = tuple[Array, Array]
-Spaces = tuple[Array, Array, Array, Array]
 _FIFTHS = tuple(np.exp(2j * np.pi * np.arange(5) / 5).tolist())
+
+
+class Plan(NamedTuple):
+    radices: Array
+    roots: Array  # exp(2 pi i k / length)
+    places: Array  # where the transform leaves each of its outputs
 
 
 @cache
 def plan_transform(length: int) -> Plan:
-    """The radices of a transform, and the roots of unity ``exp(2 pi i k / length)``."""
     radices, rest = [], length
     for radix in (4, *range(2, length + 1)):
         while rest % radix == 0:
             radices.append(radix)
             rest //= radix
     roots = np.exp(2j * np.pi * np.arange(length) / length)
-    return np.array(radices, np.intp), roots.astype(np.complex64)
+    digits_reversed = np.arange(length).reshape(radices).T.ravel()
+    return Plan(np.array(radices, np.intp), roots.astype(np.complex64), digits_reversed)
 
 
 @lean_kernel
@@ -122,102 +110,27 @@ def _wrapped(angle: int, full_turn: int) -> int:
 
 
 @lean_kernel
-def _inverse_shuffled(data: Array, start: int, plan: Plan, spare: Array) -> None:
-    """The unscaled inverse FFT of the values from `start` on, by decimation in frequency."""
-    radices, roots = plan
+def inverse_shuffled(data: Array, plan: Plan, spare: Array) -> None:
+    """The unscaled inverse FFT of the first values of `data`, by decimation in frequency: see `Plan.places`."""
+    radices, roots, _ = plan
     span = len(roots)
     for radix in radices:
         step, blocks = span // radix, len(roots) // span
         for offset in range(step):
-            turn, places = offset * blocks, range(start + offset, start + len(roots), span)
+            turn, firsts = offset * blocks, range(offset, len(roots), span)
             if radix == 4:
-                for at in places:
+                for at in firsts:
                     _radix_4(data, at, step, roots, turn)
             elif radix == 2:
-                for at in places:
+                for at in firsts:
                     _radix_2(data, at, step, roots, turn)
             elif radix == 3:
-                for at in places:
+                for at in firsts:
                     _radix_3(data, at, step, roots, turn)
             elif radix == 5:
-                for at in places:
+                for at in firsts:
                     _radix_5(data, at, step, roots, turn)
             else:
-                for at in places:
+                for at in firsts:
                     _radix_odd(data, at, step, roots, turn, radix, spare)
         span = step
-
-
-@lean_kernel
-def normalise(spectra: Array, values: Array, power: Array, constants: Array, scales: Array) -> None:
-    """Split half spectra (n, height, columns) into constant terms, scales, and the rest with its power.
-
-    `values` has shape (n, columns / 16, height, 2, 16).
-    """
-    count, height, columns = spectra.shape
-    for k in range(count):
-        constants[k], spectra[k, 0, 0] = spectra[k, 0, 0].real, 0
-        bits, largest = spectra[k].view(np.int32), np.int32(0)
-        for y in range(height):
-            for x in range(2 * columns):  # magnitudes sort as their bits do, and that vectorises
-                largest = max(largest, np.int32(bits[y, x] & 0x7FFFFFFF))
-        scales[k] = np.int32(largest).view(np.float32)
-        if scales[k] < max(1e-6 * abs(constants[k]), 1e-37):  # a constant image, but for the transform's rounding
-            scales[k] = 0
-        shrink = np.float32(1 / scales[k] if scales[k] else 0)
-        for y in range(height):
-            for block in range(values.shape[1]):
-                first = (k * height + y) * columns + block * LANES
-                value = load_complex(spectra, first, columns - block * LANES) * shrink
-                store(values, (k * values.shape[1] + block) * height + y, value)
-            for x in range(columns):
-                power[k, y, x] = (spectra[k, y, x].real * shrink) ** 2 + (spectra[k, y, x].imag * shrink) ** 2
-
-
-@lean_kernel
-def _extremes(probe: Array, filter_: Array, plans: tuple[Plan, Plan], spaces: Spaces, out: Array) -> None:
-    (down, across), (work, tile, row, spare) = plans, spaces
-    blocks, height, width, pitch = len(probe), len(down[1]), len(across[1]), work.shape[1]
-    for block in range(blocks):
-        for y in range(height):
-            at = block * height + y
-            store(work, block * pitch + y, times_conjugate(load(probe, at), load(filter_, at)))
-        _inverse_shuffled(work, block * pitch, down, spare)
-
-    # The mean is zero, so zero lies between the extremes, and the empty rows past the last do no harm.
-    highest = lowest = load(work, 0) * 0.0
-    for top in range(0, height, 2 * LANES):
-        # Two real rows make one complex transform, as its real and imaginary parts.
-        for block in range(blocks):
-            transpose(work, block * pitch + top, tile, 0)
-            transpose(work, block * pitch + top + LANES, tile, LANES)
-            for lane in range(min(LANES, width // 2 + 1 - block * LANES)):
-                a, b, column = load(tile, lane), load(tile, LANES + lane), block * LANES + lane
-                store(row, width - column, conjugate(a) + times_i(conjugate(b)))
-                store(row, column, a + times_i(b))
-        _inverse_shuffled(row, 0, across, spare)
-        for x in range(width):
-            highest, lowest = larger(highest, load(row, x)), smaller(lowest, load(row, x))
-    store(tile, 0, highest)
-    store(tile, 1, lowest)
-    for part in range(2):
-        for lane in range(LANES):
-            out[0], out[1] = max(out[0], tile[0, part, lane]), min(out[1], tile[1, part, lane])
-
-
-@lean_kernel
-def plane_extremes(probes: Array, filters: Array, plans: tuple[Plan, Plan], spaces: Spaces, out: Array) -> None:
-    """Set the zeros `out[i, j]` to the maximum and minimum of the unscaled ``irfft2(probes[i] * conj(filters[j]))``.
-
-    The spectra are as `normalise` leaves them.
-    """
-    for j in range(len(filters)):
-        for i in range(len(probes)):
-            _extremes(probes[i], filters[j], plans, spaces, out[i, j])
-
-
-def make_spaces(height: int, width: int) -> Spaces:
-    """Scratch memory for `plane_extremes`."""
-    # An odd pitch keeps the blocks of columns from competing for the same cache sets.
-    work = zero_lanes(width // 2 // LANES + 1, -(-height // (2 * LANES)) * 2 * LANES + 1)
-    return work, zero_lanes(2 * LANES), zero_lanes(width + 1), zero_lanes(max(height, width))

@@ -13,7 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_jitable, register_model
+from numba.extending import intrinsic, models, overload, register_model
 
 from corrface.correlation.stacks import Array
 
@@ -124,7 +124,6 @@ _REAL, _IMAGINARY, _MINUS_REAL, _MINUS_IMAGINARY = (list(range(k * LANES, (k + 1
 
 times_i = _unary(lambda builder, z: _pick(builder, z, builder.fneg(z), _MINUS_IMAGINARY + _REAL))
 conjugate = _unary(lambda builder, z: _pick(builder, z, builder.fneg(z), _REAL + _MINUS_IMAGINARY))
-_unzip = _unary(lambda builder, z: _pick(builder, z, z, [*range(0, 2 * LANES, 2), *range(1, 2 * LANES, 2)]))
 
 
 @_binary
@@ -134,12 +133,6 @@ def times_conjugate(builder: Any, z: Any, w: Any) -> Any:
     return builder.fadd(
         straight, builder.fmul(turned, _pick(builder, w, w, _IMAGINARY * 2), flags=_FUSED), flags=_FUSED
     )
-
-
-@register_jitable(_nrt=False)
-def load_complex(storage: Array, start: int, count: int) -> Any:
-    """Up to 16 numbers of a contiguous complex64 array, from any place. Those past `count` read as zero."""
-    return _unzip(load_floats(storage, 2 * start, 2 * count))
 
 
 @intrinsic

@@ -1,4 +1,4 @@
-"""Correlation planes: circular, real, and with zero shift at ``(height // 2, width // 2)``."""
+"""What goes into a correlation plane, and what may be done to one."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ _PLANE = (-2, -1)
 
 
 def design_filter(design: Design, images: Array, **parameters: object) -> Array:
-    """One filter from images of shape (n, height, width), as the half spectrum that real transforms use."""
+    """One filter from images of shape (n, height, width), as its first height // 2 + 1 rows."""
     height, width = images.shape[1:]
     full = np.asarray(design(fft.fft2(as_float(images)), **parameters))
     if full.shape != (height, width) or not np.isfinite(full).all():
@@ -22,19 +22,8 @@ def design_filter(design: Design, images: Array, **parameters: object) -> Array:
             f"{getattr(design, '__name__', design)} gave shape {full.shape}, or NaN or infinity"
         )
     # Only the Hermitian part of a filter reaches the real plane.
-    half = np.arange(width // 2 + 1)
-    opposite = full[-np.arange(height)][:, -half]
-    return ((full[:, half] + opposite.conj()) / 2).astype(np.complex64)
-
-
-def half_spectra(images: Array) -> Array:
-    """``rfft2`` of images of shape (..., height, width), in single precision."""
-    return fft.rfft2(as_float(images))
-
-
-def correlate(spectra: Array, filters: Array, shape: tuple[int, ...]) -> Array:
-    """Centred planes of the given (height, width), from half spectra and filters that broadcast together."""
-    return fft.fftshift(fft.irfft2(spectra * filters.conj(), shape, overwrite_x=True), axes=_PLANE)
+    half = np.arange(height // 2 + 1)
+    return ((full[half] + full[-half][:, -np.arange(width)].conj()) / 2).astype(np.complex64, copy=False)
 
 
 def peak_offset(plane: Array) -> tuple[int, int]:

@@ -4,21 +4,50 @@ from collections.abc import Callable
 
 import numpy as np
 
+from corrface.correlation.jit import lean_kernel
 from corrface.correlation.planes import ratio
 from corrface.correlation.stacks import Array
 from corrface.threads import slices, thread_map
 
-Kernel = Callable[[Array], Array]
+# A function of u = distance / bandwidth, or the p of the compiled kernel max(1 - u^p, 0).
+Kernel = Callable[[Array], Array] | float
 
-# Of u = distance / bandwidth >= 0. Constant factors cancel in the estimate and are left out.
+# Constant factors cancel in the estimate, and are left out.
 KERNELS: dict[str, Kernel] = {
-    "epanechnikov": lambda u: np.maximum(1 - u * u, 0),
-    "uniform": lambda u: (u < 1).astype(np.float64),
-    "triangular": lambda u: np.maximum(1 - u, 0),
+    "epanechnikov": 2.0,
+    "triangular": 1.0,
+    "uniform": np.inf,
     "gaussian": lambda u: np.exp(-0.5 * u * u),
 }
 
 _TIE = 1e-9  # criteria closer than this differ by rounding only
+
+
+@lean_kernel
+def _fill_sums(distances: Array, columns: Array, power: float, bandwidths: Array, weights: Array, sums: Array) -> None:
+    for row in range(len(distances)):
+        for k in range(len(bandwidths)):
+            inverse = 1 / bandwidths[k]
+            for j in range(len(weights)):
+                u = distances[row, j] * inverse
+                weights[j] = 1 - (u * u if power == 2 else u if power == 1 else 0) if u < 1 else 0
+            for column in range(len(columns)):
+                total = 0.0
+                for j in range(len(weights)):
+                    total += weights[j] * columns[column, j]
+                sums[k, row, column] = total
+
+
+def _estimates(distances: Array, targets: Array, kernel: Kernel, bandwidths: Array) -> tuple[Array, Array]:
+    """`smooth` at each bandwidth."""
+    columns = np.ascontiguousarray(np.vstack([targets.T, np.ones(len(targets))]))
+    if callable(kernel):
+        sums = np.array([kernel(distances / bandwidth) @ columns.T for bandwidth in bandwidths])
+    else:
+        sums = np.empty((len(bandwidths), len(distances), len(columns)))
+        _fill_sums(np.ascontiguousarray(distances, float), columns, kernel, bandwidths, np.empty(len(targets)), sums)
+    # The two sums round differently, which must not break ties at 1 or at one half.
+    return ratio(sums[..., :-1], sums[..., -1:]).round(12), sums[..., -1] == 0
 
 
 def smooth(distances: Array, targets: Array, kernel: Kernel, bandwidth: float) -> tuple[Array, Array]:
@@ -36,10 +65,8 @@ def smooth(distances: Array, targets: Array, kernel: Kernel, bandwidth: float) -
     alone : ndarray of shape (n_probes,), bool
         Which probes those are.
     """
-    weights = kernel(distances * (1 / bandwidth))
-    total = weights.sum(axis=1, keepdims=True)
-    # The two sums round differently, which must not break ties at 1 or at one half.
-    return ratio(weights @ targets, total).round(12), total[:, 0] == 0
+    estimates, alone = _estimates(distances, targets, kernel, np.array([bandwidth], float))
+    return estimates[0], alone[0]
 
 
 def without_self(distances: Array) -> Array:
@@ -67,11 +94,11 @@ def choose_bandwidth(distances: Array, targets: Array, kernel: Kernel) -> tuple[
     others = without_self(distances)
 
     def criteria(bandwidths: Array) -> Array:
-        def of_rows(rows: slice) -> list[float]:
-            estimates = (smooth(others[rows], targets, kernel, h)[0] for h in bandwidths)
-            return [np.square(estimate - targets[rows]).sum() for estimate in estimates]
+        def of_rows(rows: slice) -> Array:
+            estimates, _ = _estimates(others[rows], targets, kernel, bandwidths)
+            return np.square(estimates - targets[rows]).sum(axis=(1, 2))
 
-        errors = thread_map(of_rows, slices(len(others), 2**15 // len(others)), "bandwidth")
+        errors = thread_map(of_rows, slices(len(others), 2**16 // len(others)), "bandwidth")
         return np.column_stack([bandwidths, np.sum(errors, axis=0)])
 
     curve = criteria(np.geomspace(nearest / 4, 1.5 * farthest, 96))

@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from corrface.correlation.distances import distance_matrix
+from corrface.correlation.smoothing import KERNELS, smooth
 from corrface.correlation.stacks import Array
 from corrface.data.dataset import Dataset
 from corrface.data.images import PreparedImages
@@ -73,9 +74,15 @@ _warm: set[type] = set()
 _latest_fit: dict[str, tuple[Any, float]] = {}
 
 
+@cache
+def warm_up_smoothing() -> None:
+    """Load or compile the kernel, which is no part of a method's running time."""
+    smooth(np.eye(1), np.eye(1), KERNELS["epanechnikov"], 1)
+
+
 def _warm_up(estimator: Any, sample: Sample) -> None:
     """Load or compile an estimator's kernels, which is no part of its running time."""
-    if type(estimator) not in _warm and hasattr(estimator, "planes"):
+    if type(estimator) not in _warm and type(estimator).__module__.startswith("corrface."):
         _warm.add(type(estimator))
         tiny = np.random.default_rng(0).random((4, 32, 32), np.float32)
         fitted = type(estimator)().fit(tiny, [0, 0, 1, 1])
@@ -157,7 +164,7 @@ class Stages:
 
         def compute(_: Cache) -> Entry:
             seconds: dict[str, float] = {}
-            sample.images.preload()
+            _warm_up(self.recipe.front, sample)
             with timed(seconds, "planes"):
                 correlator = clone(self.recipe.front)
                 of_reference = correlator.fit_transform(reference.images)
@@ -172,8 +179,8 @@ class Stages:
         """From the probes' planes to the known planes, or among the known planes."""
         needs = [self.planes(reference, sample) for sample in ([known] if probes is None else [probes, known])]
 
-        def compute(cache: Cache) -> Entry:
-            planes = [cache.get(job) for job in needs]
+        def compute(store: Cache) -> Entry:
+            planes = [store.get(job) for job in needs]
             distance, seconds = self.recipe.back.distance, dict(planes[0].seconds)
             if isinstance(distance, str):
                 distance_matrix(distance, np.eye(4, dtype=np.float32).reshape(2, 2, 4))  # loads the kernel

@@ -10,7 +10,7 @@ from corrface.correlation.smoothing import without_self
 from corrface.correlation.stacks import Array
 from corrface.evaluation.curves import choose_threshold
 from corrface.experiment.cache import Cache, Entry, Job
-from corrface.experiment.stages import Sample, timed
+from corrface.experiment.stages import Sample, timed, warm_up_smoothing
 from corrface.experiment.trial import Outcome, Trial
 
 
@@ -87,6 +87,7 @@ class SmoothingVerifier(_PooledVerifier):
         distances, entries = self._load(cache)
         train, calibrate, probes = map(self._places, (trial.train, trial.calibrate, trial.probes))
         smoother = clone(trial.recipe.back).set_params(distance="precomputed")
+        warm_up_smoothing()
         with timed(seconds, "fit"):
             curve = smoother.fit(
                 distances[np.ix_(calibrate, calibrate)], trial.is_genuine(trial.calibrate)

@@ -6,12 +6,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from corrface.correlation.bank import correlate
 from corrface.correlation.filters import FILTERS, Design
-from corrface.correlation.planes import PLANE_FORMS, PLANE_SCALINGS, correlate, decimate, design_filter, half_spectra
+from corrface.correlation.planes import PLANE_FORMS, PLANE_SCALINGS, decimate, design_filter
 from corrface.correlation.stacks import Array, as_stack
 from corrface.errors import InputError, choose
 from corrface.models.base import TakesImages, held_out_folds
-from corrface.threads import slices, thread_map
 
 
 class Correlator(TakesImages, TransformerMixin, BaseEstimator):
@@ -67,14 +67,7 @@ class Correlator(TakesImages, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         images = as_stack(X, self.image_shape_)
         form, scale = (choose(PLANE_FORMS, self.plane, "plane"), choose(PLANE_SCALINGS, self.scaling, "scaling"))
-        planes = np.empty((len(images), *decimate(np.empty(self.image_shape_), self.keep).shape), np.float32)
-
-        def fill(rows: slice) -> None:
-            real = correlate(half_spectra(images[rows]), self.filter_, self.image_shape_)
-            planes[rows] = scale(decimate(form(real), self.keep))
-
-        thread_map(fill, slices(len(images), 2**17 // self.filter_.size), "planes")
-        return planes
+        return correlate(images, self.filter_, lambda planes: scale(decimate(form(planes), self.keep)))
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         planes = self.fit(X, y).transform(X)

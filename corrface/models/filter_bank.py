@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from corrface.correlation.bank import correlate, pack_filters, peak_measures
 from corrface.correlation.filters import FILTERS, Design
 from corrface.correlation.peaks import MEASURES
-from corrface.correlation.planes import correlate, design_filter, half_spectra
+from corrface.correlation.planes import design_filter
 from corrface.correlation.stacks import Array, Rows, as_stack
 from corrface.errors import InputError, choose
 from corrface.models.base import TakesImages, encode_subjects, held_out_folds
@@ -38,7 +39,8 @@ class FilterBank(TakesImages, TransformerMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_subjects,)
-    filters_ : ndarray of shape (n_subjects, height, width // 2 + 1)
+    filters_ : ndarray of shape (n_subjects, height // 2 + 1, width)
+        The first rows of each filter's spectrum; the rest mirror them.
     """
 
     def __init__(
@@ -73,15 +75,14 @@ class FilterBank(TakesImages, TransformerMixin, BaseEstimator):
             return design_filter(design, images[np.flatnonzero(labels == label)], **self.parameters or {})
 
         self.filters_ = np.array(thread_map(of_subject, range(len(self.classes_)), "filters"))
+        self.packed_filters_ = pack_filters(self.filters_)
         return self
 
     def transform(self, X: Any) -> Array:
         """The measure of each image under each subject's filter, of shape (n, n_subjects)."""
-        from corrface.correlation.bank import peak_measures
-
         check_is_fitted(self)
         measure = choose(MEASURES, self.measure, "measure")
-        return peak_measures(as_stack(X, self.image_shape_), self.filters_, measure)
+        return peak_measures(as_stack(X, self.image_shape_), self.packed_filters_, measure)
 
     def fit_transform(self, X: Any, y: Any) -> Array:
         """Fit, and give features of the training images: see `training`."""
@@ -105,7 +106,7 @@ class FilterBank(TakesImages, TransformerMixin, BaseEstimator):
         """The images' centred planes under one subject's filter, of shape (n, height, width)."""
         check_is_fitted(self)
         chosen = self.filters_[self.classes_.tolist().index(subject)]
-        return correlate(half_spectra(as_stack(X, self.image_shape_)[:]), chosen, self.image_shape_)
+        return correlate(as_stack(X, self.image_shape_), chosen)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         return self.classes_.astype(str).astype(object)

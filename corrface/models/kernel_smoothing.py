@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from corrface.correlation.distances import DISTANCES, distance_matrix
-from corrface.correlation.smoothing import KERNELS, Kernel, choose_bandwidth, smooth
+from corrface.correlation.smoothing import KERNELS, choose_bandwidth, smooth
 from corrface.correlation.stacks import Array, as_stack
 from corrface.errors import InputError, choose
 from corrface.models.base import ScoringClassifier, encode_subjects
@@ -37,7 +37,7 @@ class KernelSmoothingClassifier(ScoringClassifier):
 
     def __init__(
         self,
-        kernel: str | Kernel = "epanechnikov",
+        kernel: str | Callable[[Array], Array] = "epanechnikov",
         bandwidth: float | Literal["loo"] = "loo",
         distance: str | Callable[..., Array] = "hausdorff",
     ) -> None:
@@ -60,6 +60,8 @@ class KernelSmoothingClassifier(ScoringClassifier):
         self.planes_ = None if self.distance == "precomputed" else as_stack(X)[:]
         if self.bandwidth == "loo":
             distances = np.asarray(X) if self.planes_ is None else distance_matrix(self.distance, self.planes_)
+            if distances.shape != (len(labels), len(labels)):
+                raise InputError(f"expected the square matrix of the training planes, got shape {distances.shape}")
             # With two classes only the second's share counts: no neighbour is then a right "no".
             targets = self.targets_[:, 1:] if len(self.classes_) == 2 else self.targets_
             kernel = choose(KERNELS, self.kernel, "kernel")
@@ -74,6 +76,8 @@ class KernelSmoothingClassifier(ScoringClassifier):
         distances = (
             np.asarray(X) if self.planes_ is None else distance_matrix(self.distance, as_stack(X)[:], self.planes_)
         )
+        if distances.shape[1:] != (len(self.targets_),):
+            raise InputError(f"expected distances to {len(self.targets_)} training planes, got shape {distances.shape}")
         return smooth(distances, self.targets_, choose(KERNELS, self.kernel, "kernel"), self.bandwidth_)
 
     def subject_scores(self, X: Any) -> Array:

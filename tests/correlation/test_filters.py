@@ -3,7 +3,8 @@ import pytest
 from scipy.linalg import null_space
 
 from corrface.correlation import filters
-from corrface.correlation.planes import correlate, design_filter, half_spectra
+from corrface.correlation.bank import correlate
+from corrface.correlation.planes import design_filter
 
 SHAPE = (5, 6)
 PIXELS = 30
@@ -74,11 +75,11 @@ def test_phase_only_filters_keep_the_phase_or_its_sign():
 
 def test_mace_counts_a_duplicate_once():
     images = IMAGES[[0, 1, 1, 2]]
-    planes = correlate(half_spectra(images), design_filter(filters.mace, images), SHAPE)
+    planes = correlate(images, design_filter(filters.mace, images))
     np.testing.assert_allclose(planes[:, 2, 3], 1, rtol=1e-4)
 
 
 def test_a_filter_that_is_not_hermitian_gives_the_real_part_of_its_plane():
     h = np.random.default_rng(1).standard_normal((*SHAPE, 2)) @ [1, 1j]
-    plane = correlate(half_spectra(IMAGES[0]), design_filter(lambda spectra: h, IMAGES), SHAPE)
+    plane = correlate(IMAGES, design_filter(lambda spectra: h, IMAGES))[0]
     np.testing.assert_allclose(plane, np.fft.fftshift(np.fft.ifft2(SPECTRA[0] * h.conj()).real), atol=1e-5)

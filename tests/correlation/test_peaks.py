@@ -3,10 +3,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from corrface.correlation.bank import peak_measures
+from corrface.correlation.bank import correlate, pack_filters, peak_measures
 from corrface.correlation.filters import optimal_tradeoff, phase_only
 from corrface.correlation.peaks import MEASURES
-from corrface.correlation.planes import PLANE_SCALINGS, correlate, decimate, design_filter, half_spectra, peak_offset
+from corrface.correlation.planes import PLANE_SCALINGS, decimate, design_filter, peak_offset
 
 
 def naive_windowed(plane):
@@ -29,7 +29,7 @@ def check_against_float64(name, shape, probes, subjects):
     images, training = random.random((probes, *shape)), random.random((subjects, 2, *shape))
     exact = [optimal_tradeoff(np.fft.fft2(each)) for each in training]
     expected = [[NAIVE[name](np.fft.ifft2(np.fft.fft2(image) * h.conj()).real) for h in exact] for image in images]
-    filters = np.array([design_filter(optimal_tradeoff, each) for each in training])
+    filters = pack_filters(np.array([design_filter(optimal_tradeoff, each) for each in training]))
     np.testing.assert_allclose(peak_measures(images, filters, MEASURES[name]), expected, rtol=1e-3, atol=1e-7)
 
 
@@ -42,6 +42,18 @@ def test_the_fast_measures_match_float64(name, shape, probes, subjects):
     check_against_float64(name, shape, probes, subjects)
 
 
+@given(st.tuples(st.integers(1, 80), st.integers(1, 80)), st.sampled_from([1e-12, 1, 1e12]))
+@example((238, 314), 1)
+@example((125, 49), 1)
+def test_planes_match_float64(shape, brightness):
+    images = brightness * np.random.default_rng(0).random((3, *shape))
+    spectra = np.fft.fft2(images)
+    expected = np.fft.fftshift(np.fft.ifft2(spectra * phase_only(spectra[:1]).conj()).real, axes=(1, 2))
+    np.testing.assert_allclose(
+        correlate(images, design_filter(phase_only, images[:1])), expected, atol=1e-5 * expected.max()
+    )
+
+
 def test_the_windowed_psr_matches_float64():
     check_against_float64("psr_window", (23, 31), 9, 3)
 
@@ -50,7 +62,7 @@ def test_the_windowed_psr_matches_float64():
 def test_a_shift_moves_the_peak_exactly_there(shape, down, right):
     image = np.random.default_rng(1).random(shape)
     probe = np.roll(image, (down, right), (0, 1))
-    assert peak_offset(correlate(half_spectra(probe), design_filter(phase_only, image[None]), shape)) == (down, right)
+    assert peak_offset(correlate(probe[None], design_filter(phase_only, image[None]))[0]) == (down, right)
 
 
 def test_constant_planes_measure_zero_and_scale_to_finite_values():
