@@ -15,6 +15,7 @@ from corrface.experiment.collect import collect
 from corrface.experiment.config import LoadedConfig, load_config
 from corrface.experiment.folder import RESULT_FILES, RunFolder, locked
 from corrface.experiment.local import Failure, Run, Task, execute, ordered_tasks, share, unit_of
+from corrface.experiment.methods import recipes_of
 from corrface.experiment.plan import make_plan
 from corrface.experiment.provenance import digest
 from corrface.experiment.record import describe_plan
@@ -46,12 +47,12 @@ def prepare(config: LoadedConfig, out: Path, workspace: Workspace) -> Run:
     """Check everything about a run, and write nothing to its folder."""
     for key, problem in presentation_problems(config.presentation.model_dump(), list(config.points[0][0])):
         raise InputError(f"{config.file.where(key)}: {problem}")
-    RunFolder(out, "").check_claimable(config.name)
+    earlier = RunFolder(out, "").claimable_record(config.name)
+    # A run that has been through this needs no second check, and if it is finished, no scikit-learn.
+    if (earlier.get("config"), earlier.get("plugins")) != (config.file.content, {}):
+        recipes_of(config)
     plan = make_plan(config, workspace)
-    run = Run(plan, RunFolder(out.resolve(), plan.identity))
-    if len(run.folder.finished(whole=False)) < len(plan.units):  # a finished run need not load scikit-learn
-        run.check_methods()
-    return run
+    return Run(plan, RunFolder(out.resolve(), plan.identity))
 
 
 def tasks_of(runs: list[Run], execution: Execution) -> list[Task]:

@@ -1,12 +1,16 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from numba import njit
 
 # Reordered sums let loops vectorise. The other fast-math flags would break comparisons with infinity.
 _OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+_SOURCES = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
+_VERSION = crc32(b"".join(source for source in _SOURCES if b"correlation.jit" in source or b"from numba" in source))
 
 
 def kernel(function: Callable[..., Any], **options: bool) -> Any:
@@ -14,6 +18,8 @@ def kernel(function: Callable[..., Any], **options: bool) -> Any:
 
     Numba keeps it beside the source or, for a read-only install, in the user's cache folder.
     """
+    # Numba watches only a kernel's own file, not those of the kernels that it calls. It files by name.
+    function.__qualname__ += f"_{_VERSION:08x}"
     try:
         return njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:  # neither place is writable

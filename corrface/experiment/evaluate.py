@@ -12,21 +12,13 @@ from corrface.evaluation.leakage import seen_probes
 from corrface.evaluation.metrics import Metrics, identification_metrics, verification_metrics
 from corrface.experiment.artifacts import ARTIFACTS, Tried
 from corrface.experiment.cache import Cache
-from corrface.experiment.methods import Recipe, build_recipe
-from corrface.experiment.plan import Plan, Unit
+from corrface.experiment.methods import Recipe
+from corrface.experiment.plan import Unit
 from corrface.experiment.result import Block, UnitResult
 from corrface.experiment.scorers import scorer_for
 from corrface.experiment.trial import Outcome, Trial, make_trial
 from corrface.experiment.verifiers import PeakVerifier, SmoothingVerifier
 from corrface.threads import thread_count
-
-
-def recipes_of(plan: Plan) -> dict[str, Recipe]:
-    """Every distinct method of a plan, built and so checked, by its JSON."""
-    methods = {
-        method.model_dump_json(): method for _, experiment in plan.config.points for method in experiment.methods
-    }
-    return {text: build_recipe(method, plan.config.folder) for text, method in methods.items()}
 
 
 def trials_of(unit: Unit, recipes: dict[str, Recipe]) -> dict[str, Trial]:

@@ -113,21 +113,21 @@ class RunFolder:
         logged = {int(file.stem) for file in self.log_file(0).parent.glob("[0-9]*.log") if file.stem.isdecimal()}
         return logged and logged - self.finished()
 
-    def check_claimable(self, name: str) -> None:
+    def claimable_record(self, name: str) -> dict[str, Any]:
+        """The record of this config's earlier run here, or an empty one. Any other content is refused."""
         # Listed before the look for run.json: that is the first thing written by a shard that starts now.
         taken = names_taken(self.path, (*_OURS, "reproduction.json"))
         if not (self.path / "run.json").exists():
-            return refuse_taken(self.path, taken)
-        if (owner := self.record()["name"]) != name:
-            raise InputError(f"{self.path} holds the results of {owner}, not of {name}; choose another --out")
-        return None
+            refuse_taken(self.path, taken)
+            return {}
+        if (record := self.record())["name"] != name:
+            raise InputError(f"{self.path} holds the results of {record['name']}, not of {name}; choose another --out")
+        return record
 
     def claim(self, record: dict[str, Any]) -> Path | None:
         """Start or resume a run here. Returns where the results of an earlier version were put, if any."""
-        self.check_claimable(record["name"])
         with locked(self.path):
-            self.check_claimable(record["name"])
-            aside, earlier = None, self.record() if (self.path / "run.json").exists() else {}
+            aside, earlier = None, self.claimable_record(record["name"])
             if earlier and earlier["identity"] != self.identity:
                 aside, earlier = self._set_aside(earlier), {}
             started = {"started": datetime.now(UTC).isoformat(timespec="seconds"), "identity": self.identity}

@@ -14,6 +14,7 @@ from typing import Any
 from corrface.errors import InputError
 from corrface.experiment.cache import Cache
 from corrface.experiment.folder import RunFolder
+from corrface.experiment.methods import Recipe, recipes_of
 from corrface.experiment.plan import Plan, Unit
 from corrface.experiment.provenance import code_digest
 from corrface.experiment.workspace import Workspace
@@ -32,19 +33,11 @@ class Run:
     folder: RunFolder
 
     @cached_property
-    def recipes(self) -> dict[str, Any]:
-        from corrface.experiment.evaluate import recipes_of
-
+    def recipes(self) -> dict[str, Recipe]:
         edited = any(plugin.digest() != digest for plugin, digest in self.plan.plugins.items())
         if edited or self.plan.code != code_digest():
             raise InputError("the code changed after the run was planned; run the same command again")
-        return recipes_of(self.plan)
-
-    def check_methods(self) -> None:
-        try:
-            _ = self.recipes
-        except InputError as error:
-            raise InputError(f"{self.plan.config.file.where(('methods',))}: {error}") from None
+        return recipes_of(self.plan.config)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"plan": self.plan, "folder": self.folder}  # users' own estimators may not pickle

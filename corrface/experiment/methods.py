@@ -1,8 +1,9 @@
-"""From a config's method to scikit-learn estimators."""
+"""From a config's method to scikit-learn estimators, each imported only if it is named."""
 
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,20 +12,15 @@ from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.utils import get_tags
 
+import corrface
 from corrface.correlation.filters import FILTERS
 from corrface.data.settings import parse_keep
 from corrface.errors import InputError, choose, unknown
+from corrface.experiment.config import LoadedConfig
 from corrface.experiment.plugins import Plugin
 from corrface.experiment.presets import CLASSIFIERS, COMPOSITIONS, ESTIMATORS
 from corrface.experiment.schema import Method
-from corrface.models.baselines import EachImage
-from corrface.models.correlator import Correlator
-from corrface.models.filter_bank import FilterBank
-from corrface.models.kernel_smoothing import KernelSmoothingClassifier
 
 _CALLABLE_PARAMETERS = ("measure", "distance", "kernel")
 
@@ -39,22 +35,32 @@ class Recipe:
 
     back: Any
     back_key: str
-    front: FilterBank | Correlator | None = None
+    front: Any = None
     front_key: str = ""
     distance_key: str = ""
+
+
+def recipes_of(config: LoadedConfig) -> dict[str, Recipe]:
+    """Every distinct method of a config, built and so checked, by its JSON."""
+    recipes = {}
+    for _, experiment in config.points:
+        for place, method in enumerate(experiment.methods):
+            if (text := method.model_dump_json()) not in recipes:
+                try:
+                    recipes[text] = build_recipe(method, config.folder)
+                except InputError as error:
+                    raise InputError(f"{config.file.where(('methods', place))} ({method.title}): {error}") from None
+    return recipes
 
 
 def build_recipe(method: Method, folder: Path) -> Recipe:
     """Check every name and parameter, and make the estimators. `folder` is the config's."""
     given = dict(method.model_extra or {})
-    try:
-        if method.name in COMPOSITIONS:
-            return _compose(COMPOSITIONS[method.name], given, folder)
-        part = _Part(_find(method.name, ESTIMATORS, "method", folder), folder, method.name)
-        _share_out(given, {"method": part})
-        return Recipe(_taking_images(part.make_classifier()), part.key)
-    except InputError as error:
-        raise InputError(f"method {method.title!r}: {error}") from None
+    if method.name in COMPOSITIONS:
+        return _compose(COMPOSITIONS[method.name], given, folder)
+    part = _Part(_find(method.name, ESTIMATORS, "method", folder), folder, method.name)
+    _share_out(given, {"method": part})
+    return Recipe(_taking_images(part.make_classifier()), part.key)
 
 
 def _compose(preset: dict[str, Any], given: dict[str, Any], folder: Path) -> Recipe:
@@ -67,8 +73,13 @@ def _compose(preset: dict[str, Any], given: dict[str, Any], folder: Path) -> Rec
         return part
 
     design, classifier = (named_part("filter", FILTERS, None, skip=1), named_part("classifier", CLASSIFIERS, "highest"))
-    on_planes = classifier.target is KernelSmoothingClassifier
-    front = _Part(Correlator if on_planes else FilterBank, folder, "front", hidden=("kind", "parameters", "reference"))
+    on_planes = classifier.name == repr("ksr")
+    front = _Part(
+        corrface.Correlator if on_planes else corrface.FilterBank,
+        folder,
+        "front",
+        hidden=("kind", "parameters", "reference"),
+    )
     if not on_planes:
         given.setdefault("measure", preset.get("measure", "psr"))
     _share_out(given, {"filter": design, "plane" if on_planes else "measure": front, "classifier": classifier})
@@ -111,7 +122,7 @@ class _Part:
             self.values[name], self.texts[name] = (Plugin(value, self.folder).load(), self._text(value, self.folder))
             return
         try:
-            if self.target is Correlator and name == "keep":
+            if self.is_ours and name == "keep":
                 value = parse_keep(value)
             value = _adapter(self.accepted[name]).validate_python(value) if self.is_ours else _as_literal(value)
         except ValueError as error:
@@ -126,7 +137,7 @@ class _Part:
     def make(self, **fixed: Any) -> Any:
         try:
             made = (
-                clone(self.target).set_params(**self.values)
+                deepcopy(self.target).set_params(**self.values)
                 if self.is_instance
                 else self.target(**self.values, **fixed)
             )
@@ -186,6 +197,11 @@ def _share_out(given: dict[str, Any], parts: dict[str, _Part]) -> None:
 
 def _taking_images(estimator: Any) -> Any:
     """An ordinary estimator gets each image as a row of pixels, unless its tags ask for three dimensions."""
+    from sklearn.pipeline import Pipeline, make_pipeline
+    from sklearn.utils import get_tags
+
+    from corrface.models.baselines import EachImage
+
     first = estimator[0] if isinstance(estimator, Pipeline) else estimator
     if type(first).__module__.startswith("corrface."):
         return estimator

@@ -187,7 +187,7 @@ def test_a_dry_run_knows_the_space_and_writes_no_results(config, cli):
         ({"dataset": {"name": "ncku"}}, "robotics.csie.ncku.edu.tw"),
         ({"images": {"crop": "face", "size": [8, 8]}}, "needs the columns face_x"),
         ({"images": {"crop": "center", "size": [80, 8]}}, "a/1.png is 40x36"),
-        ({"methods": [{"name": "ot", "alfa": 1}]}, "line 4: methods: method 'ot': unknown parameter 'alfa'"),
+        ({"methods": [{"name": "ot", "alfa": 1}]}, "line 5: methods.0 (ot): unknown parameter 'alfa'"),
         ({"figures": ["pie"]}, "figures.0.kind: unknown name 'pie'"),
     ],
 )
