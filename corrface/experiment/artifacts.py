@@ -28,33 +28,32 @@ def _planes(trial: Trial, probes: Sample, subject: str) -> Array | None:
 
 
 def match_and_no_match(tried: Tried) -> Artifact | None:
-    """The first method's planes for the middle probe of one subject, and for that of another."""
-    for label, (trial, _) in tried.items():
-        unseen = np.setdiff1d(trial.probes.rows, trial.train.rows)
-        probes = trial.probes.of(unseen) if len(unseen) else trial.probes
+    """The first method's planes under one filter: for its subject's best probe, and for the median other."""
+    for label, (trial, outcome) in tried.items():
+        probes = trial.probes
         subject = (trial.reference if len(trial.reference) else probes).subjects[0]
-        sides = [probes.rows[probes.subjects == subject], probes.rows[probes.subjects != subject]]
-        if all(map(len, sides)):
-            shown = probes.of(np.array([rows[len(rows) // 2] for rows in sides]))
+        column = np.searchsorted(np.unique(trial.train.subjects), subject)
+        order = np.argsort(outcome.scores if len(trial.reference) else outcome.scores[:, column], kind="stable")
+        order = order[~np.isin(probes.rows[order], trial.reference.rows)]
+        own, others = order[probes.subjects[order] == subject], order[probes.subjects[order] != subject]
+        if len(own) and len(others):
+            shown = probes.of(probes.rows[[own[-1], others[len(others) // 2]]])
             if (planes := _planes(trial, shown, subject)) is not None:
-                return {
-                    "method": np.array(label),
-                    "filter": np.array(subject),
-                    "planes": planes,
-                    "paths": np.array(shown.paths()),
-                }
+                names = {"method": label, "filter": subject, "paths": shown.paths()}
+                return {"planes": planes} | {name: np.array(value) for name, value in names.items()}
     return None
 
 
 def disagreements(tried: Tried) -> Artifact | None:
-    """Probes that the first method verifies rightly and the second wrongly, the reference person's first."""
+    """Probes that the first method verifies rightly and the second wrongly, the reference person's if enough."""
     if len(tried) < 2 or not len(next(iter(tried.values()))[0].reference):
         return None
     (trial, first), (_, second) = list(tried.values())[:2]
     genuine = trial.is_genuine(trial.probes)
     right = [(outcome.scores >= outcome.thresholds) == genuine for outcome in (first, second)]
     found = np.flatnonzero(right[0] & ~right[1])
-    places = found[np.argsort(~genuine[found], kind="stable")][:_EXAMPLES]
+    preferred = found[genuine[found]] if genuine[found].sum() >= _EXAMPLES else found
+    places = preferred[np.linspace(0, len(preferred) - 1, min(_EXAMPLES, len(preferred))).astype(int)]
     artifact = {"methods": np.array(list(tried)[:2]), "counts": np.array([len(found), np.sum(right[1] & ~right[0])])}
     if not len(places):
         return artifact

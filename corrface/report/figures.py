@@ -106,6 +106,10 @@ def _series(values: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return values.assign(series=[", ".join(parts) for parts in zip(*labels, strict=True)] if labels else "")
 
 
+def _intervals(values: pd.DataFrame, marks: str) -> str:
+    return f" {marks} are 95% intervals, over repeats or else over subjects." * bool(values["low"].notna().any())
+
+
 def _single(width: float = 6.4, height: float = 3.4) -> tuple[Any, Any]:
     figure = new_figure(width, height)
     return figure, figure.subplots()
@@ -127,7 +131,7 @@ def bars(request: Request) -> Drawing | None:
     return Drawing(
         figure,
         values.drop(columns="series"),
-        "Lines are 95% intervals, over repeats if there are any, and otherwise over subjects.",
+        f"{metric_title(metric)} of each method.{_intervals(values, 'Lines')}",
     )
 
 
@@ -137,7 +141,9 @@ def sweep(request: Request) -> Drawing | None:
         return None
     figure, ax = _single(7.2)
     plots.plot_sweep(ax, values.assign(x=values[over]), request.published(metric, over), over, metric_title(metric))
-    return Drawing(figure, values.drop(columns="series"), f"{metric_title(metric)} against {over}.")
+    return Drawing(
+        figure, values.drop(columns="series"), f"{metric_title(metric)} against {over}.{_intervals(values, 'Bands')}"
+    )
 
 
 def timing(request: Request) -> Drawing | None:
@@ -266,7 +272,7 @@ def planes(request: Request) -> Drawing | None:
         plots.plot_surface(ax, plane, (low, high if high > low else low + 1))
         ax.set(title=title, zlabel="Correlation")
     explanation = f"Planes of {kept['method']} under the filter of subject {kept['filter']}, on one scale: "
-    explanation += f"for {kept['paths'][0]} and for {kept['paths'][1]}."
+    explanation += f"for that subject's best probe, {kept['paths'][0]}, and the median other, {kept['paths'][1]}."
     return Drawing(figure, _peaks(kept), explanation)
 
 
@@ -274,14 +280,15 @@ def examples(request: Request) -> Drawing | None:
     if not (kept := request.results.artifact(request.place)):
         return None
     (first, second), (gained, lost) = kept["methods"], kept["counts"]
-    explanation = f"{first} is right and {second} wrong on {gained} probes; the reverse holds on {lost}."
+    explanation = f"{first} is right and {second} wrong on {gained} probes, of which a few are shown. "
+    explanation += f"The reverse holds on {lost}."
     if not gained:
         figure = new_figure(6.4, 0.6)
         figure.text(
             0.5, 0.5, f"There is no probe that {first} gets right and {second} wrong.", ha="center", va="center"
         )
         return Drawing(figure, pd.DataFrame(columns=["path", "peak"]), explanation)
-    figure, axes = _panels(2 * len(kept["paths"]), 3.0, 2, aspect=0.68)
+    figure, axes = _panels(2 * len(kept["paths"]), 2.7, 2, aspect=0.7)
     for place, path in enumerate(kept["paths"]):
         plots.plot_photo(axes[2 * place], kept["images"][place])
         axes[2 * place].set_title(f"{path.rpartition('/')[2]}, {'genuine' if kept['genuine'][place] else 'impostor'}")

@@ -116,6 +116,7 @@ def plot_bars(ax: Axes, values: pd.DataFrame, published: dict[str, float], xlabe
 def plot_timing(ax: Axes, values: pd.DataFrame) -> None:
     plot_bars(ax, values, {}, "Seconds (logarithmic)")
     ax.set_xscale("log")
+    ax.set_xlim(left=10 ** np.floor(np.log10(max(values["mean"].min(), 1e-6) / 1.5)))
     _plain_log_axis(ax.xaxis)
 
 
@@ -134,7 +135,7 @@ def plot_sweep(ax: Axes, values: pd.DataFrame, published: dict[str, float], xlab
             "marker": MARKERS[(methods.index(method) + series.index(name)) % len(MARKERS)] * (len(rows) <= 60),
         }
         ax.plot(rows["x"], rows["mean"], color=tint, gid=f"{method}, {name}" if name else method, **look)
-        ax.fill_between(rows["x"], rows["low"], rows["high"], color=tint, alpha=0.15, linewidth=0)
+        ax.fill_between(rows["x"], rows["low"], rows["high"], color=tint, alpha=0.2 / len(methods) ** 0.7, linewidth=0)
     marked = [step for step in published if step in place]
     plot_published(ax, [place[step] for step in marked], [published[step] for step in marked])
     if not is_amount:
