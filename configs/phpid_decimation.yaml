@@ -48,12 +48,12 @@ claims:
   - claim: Keeping 1 of 2 pixels, the MSE is 4.81%
     published: 0.0481
     measured: {method: ksr, metric: mse, keep: 1/2, tested_on: all}
-    tolerance: 0.01
+    tolerance: 0.005
     note: The paper does not say that it chose the bandwidth again.
   - claim: Keeping 4 of 5 pixels, the MSE is about 1.5%
     published: 0.015
     measured: {method: ksr, metric: mse, keep: 4/5, tested_on: all}
-    tolerance: 0.01
+    tolerance: 0.005
   - claim: More pixels give a lower MSE (the fall from 1 of 2 to the full size)
     published: lower
     measured: {method: ksr, metric: mse, keep: 1/2, tested_on: all}

@@ -43,7 +43,7 @@ figures:
   - {kind: confusion, at: {m: 4, tested_on: all}}
   - {kind: planes, at: {m: 4}}
 
-# Tolerances: 1 point for a rate, 2 for a count of images, 0.005 for an AUC. A difference must be 1 point to count.
+# Tolerances: 2 images for a count, and so half a point for a rate; 0.005 for an AUC. A gain must be 1 point to count.
 claims:
   - claim: The leave-one-out bandwidth is 1.06
     published: 1.06
@@ -61,12 +61,12 @@ claims:
   - claim: With m = 4 the MSE is 4.8%
     published: 0.048
     measured: {method: ksr, metric: mse, m: 4, tested_on: all}
-    tolerance: 0.01
+    tolerance: 0.005
     note: The paper's own counts make 5.0%. It has 541 planes; which 5 of the 546 it dropped is unknown.
   - claim: With m = 19 the MSE is 0.92%
     published: 0.0092
     measured: {method: ksr, metric: mse, m: 19, tested_on: all}
-    tolerance: 0.01
+    tolerance: 0.005
     note: Every probe is a training image. The report gives the leave-one-out figure beside it.
   - claim: With m = 19, 5 of the reference person's images are missed
     published: 5
@@ -81,12 +81,12 @@ claims:
     published: 0
     measured: {method: ksr, metric: mse, m: 6, tested_on: all}
     minus: {method: ksr, metric: mse, m: [1, 11], tested_on: all}
-    tolerance: 0.01
+    tolerance: 0.005
     note: Most of the fall is one step at m = 7, where training first holds another tilt.
   - claim: Beyond m = 11 the MSE stays near 1% (its largest value)
     published: 0.01
     measured: {method: ksr, metric: mse, m: {from: 12}, tested_on: all, take: max}
-    tolerance: 0.01
+    tolerance: 0.005
   - claim: The AUC of KSR on series 1 is 0.9996
     published: 0.9996
     measured: {method: ksr, metric: auc, m: 19, tested_on: all}

@@ -28,11 +28,11 @@ claims:
     published: 12
     measured: {method: ksr, metric: fn}
     tolerance: 2
-    note: No reading in the sensitivity table is chosen to fit this figure; that table shows how far it moves.
+    note: The cause is unknown. None of the 13 readings in the sensitivity table comes near it.
   - claim: The error rate on those 93 images is 12.9%
     published: 0.129
     measured: {method: ksr, metric: frr}
-    tolerance: 0.01
+    tolerance: 0.022                # 2 images
   - claim: On series 2 KSR is significantly better than PCE (the gain in AUC)
     published: better
     measured: {method: ksr, metric: auc}

@@ -43,9 +43,7 @@ def copy_results() -> None:
     for kind in ("claims", "goals"):
         shutil.copy(SOURCE / f"{kind}.csv", TARGET)
         shutil.copy(SOURCE / "tables" / f"{kind}.md", TARGET)
-    pages = [
-        "# Reference results\n\nWritten by `make reference`. The verdicts are in [claims](claims.md) and [goals](goals.md).\n"
-    ]
+    pages = ["# Reference results\n", "`make reference` writes these. See [claims](claims.md) and [goals](goals.md).\n"]
     for experiment in json.loads((SOURCE / "reproduction.json").read_text())["experiments"]:
         name, folder = experiment["name"], SOURCE / experiment["name"]
         record, drawn = (json.loads((folder / file).read_text()) for file in ("run.json", "figures/index.json"))

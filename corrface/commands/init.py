@@ -12,8 +12,8 @@ from corrface.data.catalog import open_dataset
 from corrface.data.folders import find_images
 from corrface.errors import InputError, listing
 from corrface.experiment.cache import Cache
-from corrface.experiment.plan import open_source
 from corrface.experiment.record import describe_sizes
+from corrface.experiment.source import open_source
 from corrface.experiment.workspace import Workspace
 from corrface.files import write_text
 

@@ -55,7 +55,10 @@ class PreparedImages:
         self.dataset, self.rows, self.settings = dataset, rows, settings
         self.perturbation, self.seed = perturbation, seed
         self.framing = (settings.crop, settings.crop_size, settings.size)
+        self.remembered = 0  # how many images are worth keeping in memory
         framed = np.zeros(settings.size, np.float32) if settings.size else self._framed(rows[0])
+        if len(dataset.table) * framed.nbytes < 4 * _memory.budget:  # a smaller share would save little time
+            self.remembered = _memory.budget // framed.nbytes
         self.shape = (len(rows), *finish(framed, settings).shape)
 
     def __len__(self) -> int:
@@ -76,7 +79,7 @@ class PreparedImages:
 
     def preload(self) -> None:
         """Read as many as memory will keep, so that a method's time does not depend on who read them first."""
-        kept = self.rows[: _memory.budget // (4 * self.shape[1] * self.shape[2])]
+        kept = self.rows[: self.remembered]
         missing = [row for row in kept if _memory.get(self.framing, self.dataset.digests[row]) is None]
         thread_map(lambda row: self._framed(row).shape, missing, "images")
 
@@ -89,7 +92,8 @@ class PreparedImages:
                 image = frame(self.dataset.read(row), self.settings, box)
             except InputError as error:
                 raise InputError(f"{record['path']}: {error}") from None
-            _memory.offer(self.framing, digest, image)
+            if self.remembered:
+                _memory.offer(self.framing, digest, image)
         return image
 
     def _prepared(self, row: int) -> Array:

@@ -10,41 +10,22 @@ import pandas as pd
 
 from corrface.correlation.stacks import Array
 from corrface.data.catalog import open_dataset
-from corrface.data.dataset import Dataset
 from corrface.data.images import check_framing
-from corrface.data.inspection import Inspection, inspect_images
 from corrface.data.selection import select
-from corrface.data.splits import Split, Splitter, linked
+from corrface.data.splits import Split
 from corrface.errors import InputError, listing
-from corrface.evaluation.leakage import seen_probes, twin_groups
-from corrface.experiment.cache import Cache, Entry, Job
+from corrface.experiment.cache import Cache
 from corrface.experiment.config import LoadedConfig
 from corrface.experiment.plugins import Plugin
 from corrface.experiment.provenance import code_digest, digest
 from corrface.experiment.schema import Experiment, Figure
+from corrface.experiment.source import Source, open_source
+from corrface.experiment.split_checks import check_split
 from corrface.experiment.sweep import Point
 from corrface.experiment.workspace import Workspace
 from corrface.progress import progress
 
 ARTIFACT_KINDS = ("planes", "examples", "bandwidth")  # figures that need more than scores
-
-
-@dataclass
-class Source:
-    """A dataset whose images have all been looked at."""
-
-    dataset: Dataset
-    sizes: Array
-    twins: Array
-
-    @cached_property
-    def splitter(self) -> Splitter:
-        return Splitter(self.dataset, self.twins)
-
-    @cached_property
-    def digest(self) -> str:
-        columns = self.dataset.table.astype(str).to_dict("list")
-        return digest(self.dataset.digests, columns)
 
 
 @dataclass
@@ -125,7 +106,8 @@ def make_plan(config: LoadedConfig, workspace: Workspace) -> Plan:
             for repeat in range(experiment.draws):
                 if (splitting, repeat) not in splits:
                     split = source.splitter.draw(experiment.split, experiment.reference, experiment.seed, repeat)
-                    splits[splitting, repeat] = _checked(split, experiment, source)
+                    check_split(split, experiment, source)
+                    splits[splitting, repeat] = split
                 units.append(Unit(len(units) + 1, point, repeat, experiment, source, splits[splitting, repeat]))
         except InputError as error:
             at = f" (at {listing(f'{name}={value}' for name, value in point.items())})" if sources and point else ""
@@ -133,24 +115,6 @@ def make_plan(config: LoadedConfig, workspace: Workspace) -> Plan:
     _group(units)
     _assign_artifacts(config, units)
     return Plan(config, units, list(sources.values()), plugins, code_digest())
-
-
-def open_source(dataset: Dataset, cache: Cache) -> Source:
-    """Refuse unreadable images, all in one message, and find the twins."""
-
-    def look(_: Cache) -> Entry:
-        inspection = inspect_images(dataset)
-        inspection.require_readable()
-        return Entry(np.column_stack([inspection.sizes, find_twins(dataset, inspection)]))
-
-    key = digest(dataset.digests, list(dataset.table.get("_photo", [])), code_digest())
-    found = cache.get(Job("inspection", key, 24 * len(dataset.table), look, lambda: dataset.paths)).array
-    return Source(dataset, found[:, :2], found[:, 2])
-
-
-def find_twins(dataset: Dataset, inspection: Inspection) -> Array:
-    """Images that look the same, and those that the reader knows to be."""
-    return linked(twin_groups(inspection.thumbnails), pd.factorize(dataset.table.get("_photo", dataset.table.index))[0])
 
 
 def _plugins_of(config: LoadedConfig) -> list[Plugin]:
@@ -163,51 +127,6 @@ def _plugins_of(config: LoadedConfig) -> list[Plugin]:
     methods = (method for _, experiment in config.points for method in experiment.methods)
     names = {name for method in methods for name in named({"name": method.name, **(method.model_extra or {})})}
     return [Plugin(name, config.folder) for name in sorted(names)]
-
-
-def _checked(split: Split, experiment: Experiment, source: Source) -> Split:
-    labels, names, paths = source.splitter.labels, source.splitter.names, source.dataset.paths
-    for side, rows in (("training", split.train), ("test", split.test), ("calibration", split.calibrate)):
-        if not len(rows):
-            raise InputError(
-                f"the split leaves no {side} image among {len(labels)}. A random split needs subjects with "
-                "at least two photographs, or two groups"
-            )
-    trained = np.unique(labels[split.train])
-    if experiment.task == "identification":
-        if len(trained) < 2:
-            raise InputError(f"identification needs two or more subjects, but training has only {names[trained[0]]}")
-        if len(strangers := np.setdiff1d(labels[split.test], trained)):
-            raise InputError(
-                f"these subjects are only among the probes: {listing(names[strangers])}. Training has "
-                f"{listing(names[trained])}. Leave them out with dataset.where, or use task: verification"
-            )
-    else:
-        if not len(split.reference):
-            raise InputError(
-                f"reference selects no training image; training has the subjects {listing(names[trained])}"
-            )
-        person = labels[split.reference[0]]
-        for side, rows in (("training", split.train), ("calibration", split.calibrate), ("test", split.test)):
-            if (labels[rows] == person).all():
-                raise InputError(
-                    f"the {side} set has no impostors, only {names[person]}; the dataset has {listing(names)}"
-                )
-            if (labels[rows] != person).all():
-                raise InputError(
-                    f"the {side} set has no image of {names[person]}, only of {listing(names[np.unique(labels[rows])])}"
-                )
-    if not experiment.split.allow_overlap and (seen := seen_probes(source.twins, split.known, split.test)).any():
-        probe = split.test[seen.argmax()]
-        twin = (
-            probe if probe in split.known else split.known[(source.twins[split.known] == source.twins[probe]).argmax()]
-        )
-        example = "is on both sides" if twin == probe else f"shows the same photograph as {paths[twin]}"
-        raise InputError(
-            f"{seen.sum()} of the {len(seen)} probes are training images, or copies or mirrors of them: {paths[probe]} "
-            f"{example}. Remove them, or set split.allow_overlap: true to report the figures with and without them"
-        )
-    return split
 
 
 def _group(units: list[Unit]) -> None:

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from corrface.experiment.plan import Plan, Source
+from corrface.experiment.plan import Plan
 from corrface.experiment.provenance import machine, versions
+from corrface.experiment.source import Source
 
 
 def describe_plan(plan: Plan) -> dict[str, Any]:

@@ -71,10 +71,13 @@ class FilterBank(TakesImages, TransformerMixin, BaseEstimator):
         self.classes_, labels = encode_subjects(y, len(images))
         self.image_shape_ = tuple(images.shape[1:])
 
-        def of_subject(label: int) -> Array:
-            return design_filter(design, images[np.flatnonzero(labels == label)], **self.parameters or {})
+        self.filters_ = np.empty((len(self.classes_), images.shape[1] // 2 + 1, images.shape[2]), np.complex64)
 
-        self.filters_ = np.array(thread_map(of_subject, range(len(self.classes_)), "filters"))
+        def fill(label: int) -> None:
+            own = images[np.flatnonzero(labels == label)]
+            self.filters_[label] = design_filter(design, own, **self.parameters or {})
+
+        thread_map(fill, range(len(self.classes_)), "filters")
         self.packed_filters_ = pack_filters(self.filters_)
         return self
 
@@ -95,8 +98,8 @@ class FilterBank(TakesImages, TransformerMixin, BaseEstimator):
         images, subjects = as_stack(X), np.asarray(y)
         features, left = np.empty((len(images), len(self.classes_))), np.ones(len(images), bool)
         for held_out in held_out_folds(subjects, self.folds):
-            bank = clone(self).fit(Rows(images, np.flatnonzero(~held_out)), subjects[~held_out])
-            features[held_out] = bank.transform(Rows(images, np.flatnonzero(held_out)))
+            rest, fold = Rows(images, np.flatnonzero(~held_out)), Rows(images, np.flatnonzero(held_out))
+            features[held_out] = clone(self).fit(rest, subjects[~held_out]).transform(fold)
             left &= ~held_out
         if left.any():
             features[left] = self.transform(Rows(images, np.flatnonzero(left)))

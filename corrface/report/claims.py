@@ -66,6 +66,8 @@ def _row(claim: Claim, experiment: str, measured: float, verdict: str, note: str
     test = " and ".join(
         f"{words} {readable(claim[key], metric)}" for key, words in tests.items() if claim[key] is not None
     )
+    if claim["tolerance"] is not None or claim["minus"]:
+        test = test.replace("%", " pt")  # a difference of two percentages
     return [claim["claim"], claim["published"], measured, verdict, note, test, metric, experiment]
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from corrface.files import write_text
 from corrface.progress import progress
 from corrface.report.claims import VERDICTS, judge
-from corrface.report.figures import FIGURES, Request
+from corrface.report.figures import FIGURES
 from corrface.report.page import Section, write_page, write_verdicts
+from corrface.report.request import Request
 from corrface.report.results import Results
 from corrface.report.style import house_style, save_figure
 from corrface.report.tables import tables_of, write_table
