@@ -3,8 +3,8 @@
 import signal
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
@@ -19,7 +19,7 @@ from corrface.experiment.plan import Plan, Unit
 from corrface.experiment.provenance import code_digest
 from corrface.experiment.workspace import Workspace
 from corrface.files import write_text
-from corrface.progress import progress_bar
+from corrface.progress import progress
 from corrface.threads import limit_threads
 
 Task = tuple[int, int]  # a run's place in the list of runs, and a unit's number
@@ -82,8 +82,8 @@ def execute(runs: list[Run], tasks: list[Task], workspace: Workspace, isolate: b
         outcomes = _in_workers(runs, queue, lambda: _Worker.start(runs, workspace, threads), workers)
     else:
         outcomes = (_attempt(runs, task, workspace, threads) for task in tasks)
-    with progress_bar("units", len(tasks), outcomes) as counted:
-        return [failure for failure in counted if failure]
+    with closing(outcomes):  # which stops the workers at once on Ctrl-C
+        return [failure for failure in progress(outcomes, "units", len(tasks)) if failure]
 
 
 def _is_heavy(runs: list[Run], tasks: list[Task]) -> bool:
@@ -155,7 +155,7 @@ def _serve(connection: Any, runs: list[Run], workspace: Workspace, threads: int)
 
 def _in_workers(
     runs: list[Run], queue: deque[list[Task]], start: Callable[[], _Worker], count: int
-) -> Iterator[Failure | None]:
+) -> Generator[Failure | None]:
     """Hand units out one at a time, so that a worker's death is charged to one unit and the rest go on."""
     busy: dict[Any, _Worker] = {}
 
