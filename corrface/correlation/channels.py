@@ -57,12 +57,15 @@ def window(grid: Grid, power: float) -> Array:
     return np.outer(rows, columns)[..., None].astype(np.float32)
 
 
-def orientation_map(image: Array, grid: Grid, zoom: float = 1, centre: tuple[float, float] = (0, 0)) -> Array:
+def orientation_map(
+    image: Array, grid: Grid, zoom: float = 1, centre: tuple[float, float] = (0, 0), stretch: float = 1
+) -> Array:
     """The map of one image, unchanged by its brightness and contrast.
 
-    The grid covers `zoom` times the frame, about a point `centre` cells from the middle of the frame.
+    The grid covers `zoom` times the frame, about a point `centre` cells from the middle of the frame. Before
+    that, the image is made `stretch` times as tall.
     """
-    down, rows_inside = _sampler(image.shape[0], grid[0], zoom, centre[0])
+    down, rows_inside = _sampler(image.shape[0], grid[0], zoom / stretch, centre[0] / stretch)
     across, columns_inside = _sampler(image.shape[1], grid[1], zoom, centre[1])
     image = image - image.min()
     # The root lifts shadows. Its offset keeps the noise of black pixels from becoming edges.

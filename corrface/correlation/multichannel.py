@@ -5,9 +5,11 @@
    weight to the parts of the probe that nothing matches.
 3. Discriminate: from the aligned templates, make for each subject the filter that answers 1 to that
    subject's and 0 to the others'. Its answer to the probe is the subject's score.
+4. Look again: while no subject has a clear lead, repeat all this with more freedom of pose, and average.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import isqrt
 
 import numpy as np
@@ -36,6 +38,8 @@ from corrface.correlation.stacks import Array, Stack, as_float
 from corrface.threads import limit_threads, slices, thread_map
 
 _RUN = PART * ORIENTATIONS  # the values in one row of a part
+_STRANGERS = 96  # training images that set the threshold
+_UNFAMILIAR = 0.2  # the share of enrolled impostors' probes that is taken to score as strangers' do
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,28 @@ class Matching:
     weigh_parts: bool
     ridge: float
     discriminate: bool
+    stretch: float = 1
+
+
+@dataclass(frozen=True)
+class Looks:
+    """Comparisons that are made in turn and averaged, until the best subject leads by `lead`."""
+
+    matchings: tuple[Matching, ...]
+    lead: float
+    rivalry: float  # the share of the best other subject's score that a subject loses
+
+    @classmethod
+    def of(cls, first: Matching, wide_views: Array, stretches: Sequence[float], lead: float, rivalry: float) -> "Looks":
+        """A head that looks up or down is foreshortened from the front, and rotated from the side."""
+        wider = replace(
+            first,
+            views=np.concatenate([first.views, wide_views]),
+            shortlist=2 * first.shortlist,
+            per_subject=first.per_subject * 3 // 2,
+            ridge=first.ridge / 2,
+        )
+        return cls((first, *(replace(wider, stretch=stretch) for stretch in stretches)), lead, rivalry)
 
 
 def enrol(images: Stack, labels: Array, mirrored: Array, grid: Grid, whitening: float) -> Gallery:
@@ -87,18 +113,35 @@ def enrol(images: Stack, labels: Array, mirrored: Array, grid: Grid, whitening: 
     return Gallery(maps, np.repeat(labels, copies), weights, filters)
 
 
-def score_probe(image: Array, gallery: Gallery, matching: Matching) -> Array:
-    """One image's score for each subject: near 1 for a copy of a template, near 0 for another subject."""
-    spectra, peaks = _search(image, gallery, matching.views)
-    heights = peaks.max(axis=0)
-    chosen = shortlist(heights, gallery.labels, matching.shortlist, matching.per_subject)
+def score_probe(image: Array, gallery: Gallery, looks: Looks, absent: int = -1) -> Array:
+    """One image's score for each subject: near 1 for a copy of a template, 0 or less for another subject.
+
+    The templates of the subject `absent` are left out.
+    """
+    taken: list[Array] = []
+    for matching in looks.matchings:
+        taken.append(_look(image, gallery, matching, absent))
+        scores = np.mean(taken, axis=0)
+        if len(scores) == 1:
+            return scores
+        second, best = np.sort(scores)[-2:]
+        if best - second >= looks.lead:
+            break
+    return scores - looks.rivalry * np.maximum(np.where(scores == best, second, best), 0)
+
+
+def _look(image: Array, gallery: Gallery, matching: Matching, absent: int) -> Array:
+    spectra, peaks = _search(image, gallery, matching.views, matching.stretch)
+    present = np.flatnonzero(gallery.labels != absent)
+    heights, owners = peaks.max(axis=0)[present], gallery.labels[present]
+    chosen = present[shortlist(heights, owners, matching.shortlist, matching.per_subject)]
     best_views = peaks[:, chosen].argmax(axis=0)
     views = matching.views[best_views]
     centres = views * peak_shifts(gallery.filters.products(spectra, best_views, chosen))
 
-    # Look at the probe again, framed as its best matches are. The median outvotes a stray one.
+    # Describe the probe again, framed as its best matches are. The median outvotes a stray one.
     zoom, y, x = np.median([abs(views[:5]), centres[:5].real, centres[:5].imag], axis=1)
-    probe = orientation_map(image, gallery.grid, zoom, (y, x))
+    probe = orientation_map(image, gallery.grid, zoom, (y, x), matching.stretch)
     views, shifts = zoom / views, (y + 1j * x - centres) / views
 
     grid = gallery.grid
@@ -121,7 +164,7 @@ def score_probe(image: Array, gallery: Gallery, matching: Matching) -> Array:
 
     # The search ranks the subjects who missed the shortlist, and would otherwise tie at zero.
     nearest = np.zeros(len(scores), np.float32)
-    np.maximum.at(nearest, gallery.labels, heights)
+    np.maximum.at(nearest, owners, heights)
     return scores + 0.1 * (nearest - nearest.max())
 
 
@@ -134,12 +177,28 @@ def filter_answers(gram: Array, similarity: Array, ridge: float) -> Array:
     return np.linalg.solve(gram + ridge * np.eye(len(gram)), similarity)
 
 
-def accept_threshold(subjects: int, discriminate: bool) -> float:
-    """The score at which misses and accepted strangers were about as common, on the development sets.
+def accept_threshold(images: Stack, labels: Array, gallery: Gallery, looks: Looks, far: float | None) -> float:
+    """The score that at most about `far` of enrolled impostors' claims pass, from the training images alone.
 
-    A stranger's scores add up to about 1, so each is lower when more subjects share it.
+    A training image scored without its subject's templates is a stranger. An enrolled impostor scores as
+    one only in a pose unlike any of their own templates, and otherwise far lower.
     """
-    return float(np.clip(0.06 + 0.78 / np.sqrt(subjects), 0.18, 0.63)) if discriminate else 0.65
+    subjects = labels.max() + 1
+    if far is None or subjects < 8:  # with so few, one subject less changes the scores' scale
+        # A stranger's scores add up to about 1, so each is lower when more subjects share it.
+        level = np.clip(0.06 + 0.78 / np.sqrt(subjects), 0.18, 0.63) if looks.matchings[0].discriminate else 0.65
+        rival = 0.45 * level if subjects > 1 else 0
+        return float(level - looks.rivalry * rival)
+
+    def claims(row: int) -> Array:
+        scores = score_probe(as_float(images[row : row + 1])[0], gallery, looks, labels[row])
+        return np.delete(scores, labels[row])
+
+    count = min(_STRANGERS, len(labels))
+    rows = np.argsort(labels, kind="stable")[np.arange(count) * len(labels) // count]
+    level = np.quantile(thread_map(claims, rows), 1 - far / _UNFAMILIAR)
+    # Among very many subjects that falls to zero, which even a blank image scores.
+    return max(float(level), 0.1)
 
 
 def best_plane(image: Array, gallery: Gallery, views: Array, label: int) -> Array:
@@ -149,8 +208,9 @@ def best_plane(image: Array, gallery: Gallery, views: Array, label: int) -> Arra
     return whole_planes(gallery.filters.products(spectra, view, template), gallery.grid)[0]
 
 
-def _search(image: Array, gallery: Gallery, views: Array) -> tuple[Array, Array]:
-    spectra = whiten(coarse_spectra(orientation_map(image, gallery.grid), views), gallery.whitening)
+def _search(image: Array, gallery: Gallery, views: Array, stretch: float = 1) -> tuple[Array, Array]:
+    cells = orientation_map(image, gallery.grid, stretch=stretch)
+    spectra = whiten(coarse_spectra(cells, views), gallery.whitening)
     return spectra, gallery.filters.peaks(spectra)
 
 

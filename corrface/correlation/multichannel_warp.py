@@ -17,7 +17,8 @@ from corrface.correlation.channels import ORIENTATIONS, Grid
 from corrface.correlation.jit import kernel
 from corrface.correlation.stacks import Array
 
-MAX_TILT = 360 / ORIENTATIONS  # degrees; up to here, a tilt only mixes neighbouring orientations
+_STEP = 360 / ORIENTATIONS  # degrees between orientations
+MAX_TILT = 2 * _STEP  # up to here, a tilt only mixes an orientation with two neighbours on each side
 _LEVELS = 48  # to one unit of a map, whose values seldom pass 2
 
 
@@ -47,7 +48,7 @@ def warp(packed: Array, chosen: Array, points: Array, views: Array, shifts: Arra
     result has shape (len(chosen), height, width, ORIENTATIONS). Beyond its grid a map fades to zero.
     """
     places = views.astype(np.complex64)[:, None, None] * points + shifts.astype(np.complex64)[:, None, None]
-    turns = (np.angle(views, deg=True) / MAX_TILT).astype(np.float32)
+    turns = (np.angle(views, deg=True) / _STEP).astype(np.float32)
     values = np.empty((*places.shape, ORIENTATIONS), np.float32)
     _bilinear(packed, chosen, places.reshape(len(chosen), -1), turns, values)
     return values
@@ -57,8 +58,8 @@ def warp(packed: Array, chosen: Array, points: Array, views: Array, shifts: Arra
 def _bilinear(packed: Array, chosen: Array, places: Array, turns: Array, values: Array) -> None:
     _, height, width, _ = packed.shape
     for k in range(len(chosen)):
-        turn = turns[k]
-        mix = ((1 - abs(turn)) / _LEVELS, max(turn, 0) / _LEVELS, max(-turn, 0) / _LEVELS)
+        shares = np.maximum(1 - np.abs(turns[k] - np.arange(-2, 3)), 0) / _LEVELS
+        mix = (shares[0], shares[1], shares[2], shares[3], shares[4])
         first = chosen[k] * height
         for i in range(places.shape[1]):
             top, bottom, upper, lower = _neighbours(places[k, i].real, height)
@@ -85,7 +86,7 @@ def _neighbours(place: np.float32, length: int) -> tuple[int, int, np.float32, n
 
 @intrinsic
 def _blend(_typing: Any, values: Any, at: Any, packed: Any, cells: Any, weights: Any, mix: Any) -> Any:
-    """With `v = weights @ packed[cells]`, set `values[at] = mix @ (v, roll(v, 1), roll(v, -1))`.
+    """With `v = weights @ packed[cells]`, set `values[at] = mix @ (roll(v, -2), ..., roll(v, 2))`.
 
     Both arrays are contiguous and indexed by cell. A cell is one SIMD vector, but Numba does not vectorise
     a loop so short, and as a loop this was several times slower.
@@ -114,7 +115,7 @@ def _blend(_typing: Any, values: Any, at: Any, packed: Any, cells: Any, weights:
         order = np.arange(ORIENTATIONS)
         corners = [cell(2, builder.extract_value(arguments[3], i), octets) for i in range(4)]
         blend = weighted_sum([builder.sitofp(builder.load(each, align=1), floats) for each in corners], 4)
-        turned = weighted_sum([shuffle(blend, np.roll(order, step)) for step in (0, 1, -1)], 5)
+        turned = weighted_sum([shuffle(blend, np.roll(order, step)) for step in range(-2, 3)], 5)
         builder.store(turned, cell(0, arguments[1], floats), align=4)
 
     if (values.layout, values.dtype, packed.layout, packed.dtype) != ("C", types.float32, "C", types.int8):

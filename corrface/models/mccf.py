@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from corrface.correlation.channels import grid_for
-from corrface.correlation.multichannel import Matching, accept_threshold, best_plane, enrol, score_probe
+from corrface.correlation.multichannel import Looks, Matching, accept_threshold, best_plane, enrol, score_probe
 from corrface.correlation.multichannel_warp import MAX_TILT, probe_views
 from corrface.correlation.stacks import Array, as_float, as_stack
 from corrface.errors import InputError, unknown
@@ -25,6 +25,9 @@ _RANGES = {
     "per_subject": (Integral, 1, np.inf),
     "part_shift": (Integral, 0, 8),
     "ridge": (Real, 1e-4, 1e4),
+    "look_again_below": (Real, 0, np.inf),
+    "wide_tilt": (Real, 0, MAX_TILT),
+    "rivalry": (Real, 0, 1),
 }
 
 
@@ -38,7 +41,7 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
     zooms : sequence of float
         The sizes of the probe's face that are tried, relative to the training images'.
     tilt : float
-        Every second zoom is also tried rotated by this many degrees each way, at most 22.5. Zero: none is.
+        Every second zoom is also tried rotated by this many degrees each way, at most 45. Zero: none is.
     whitening : float
         The power of the inverse covariance in the search's filters: 1 as in MACE, 0 for matched filters.
     mirror_below : int
@@ -55,6 +58,18 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
         Whether each subject's filter must reject the others. If not, the score is the best template's.
     ridge : float
         The noise tolerance of those filters.
+    look_again_below : float
+        A probe whose best subject leads by less than this gets further, slower looks. Zero: none does.
+    wide_tilt : float
+        As `tilt`, for more views in those looks.
+    stretches : sequence of float
+        Those looks, in order: each makes the probe this many times as tall.
+    rivalry : float
+        Each score loses this share of the best other subject's, which leaves their order as it is.
+    far : float or None
+        The share of enrolled impostors' claims that `threshold_` is set to accept, at most. Strangers are
+        accepted up to five times as often. None: a fixed rule of the number of subjects, and a faster fit.
+        Fewer than 8 subjects always get that rule.
 
     Attributes
     ----------
@@ -77,6 +92,11 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
         weigh_parts: bool = True,
         discriminate: bool = True,
         ridge: float = 0.1,
+        look_again_below: float = 0.18,
+        wide_tilt: float = 33.0,
+        stretches: Sequence[float] = (1.0, 0.85, 1.15),
+        rivalry: float = 0.3,
+        far: float | None = 0.01,
     ) -> None:
         self.cells = cells
         self.zooms = zooms
@@ -89,6 +109,11 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
         self.weigh_parts = weigh_parts
         self.discriminate = discriminate
         self.ridge = ridge
+        self.look_again_below = look_again_below
+        self.wide_tilt = wide_tilt
+        self.stretches = stretches
+        self.rivalry = rivalry
+        self.far = far
 
     def fit(self, X: Any, y: Any) -> Self:
         """Enrol images `X` of shape (n, height, width), whose subjects are `y`."""
@@ -99,7 +124,7 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
         mirrored = np.bincount(labels)[labels] < self.mirror_below
         grid = grid_for(self.image_shape_, self.cells)
         self.gallery_ = enrol(images, labels, mirrored, grid, self.whitening)
-        self.matching_ = Matching(
+        first = Matching(
             views=probe_views(self.zooms, self.tilt),
             shortlist=self.shortlist,
             per_subject=self.per_subject,
@@ -108,13 +133,15 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
             ridge=self.ridge,
             discriminate=self.discriminate,
         )
-        self.threshold_ = accept_threshold(len(self.classes_), self.discriminate)
+        wide_views = probe_views(self.zooms, self.wide_tilt)[len(self.zooms) :]
+        self.looks_ = Looks.of(first, wide_views, self.stretches, self.look_again_below, self.rivalry)
+        self.threshold_ = accept_threshold(images, labels, self.gallery_, self.looks_, self.far)
         return self
 
     def subject_scores(self, X: Any) -> Array:
-        """Scores of shape (n, n_subjects): near 1 for a training image's subject, near 0 for the others."""
+        """Scores of shape (n, n_subjects): near 1 for a training image's subject, 0 or less for the others."""
         check_is_fitted(self)
-        return self._each(X, lambda image: score_probe(image, self.gallery_, self.matching_), self.classes_.shape)
+        return self._each(X, lambda image: score_probe(image, self.gallery_, self.looks_), self.classes_.shape)
 
     def planes(self, X: Any, subject: Any) -> Array:
         """Each probe's plane with the subject's best filter, in the best view. Zero shift is the centre."""
@@ -122,7 +149,7 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
         subjects = self.classes_.tolist()
         if subject not in subjects:
             raise InputError(unknown("subject", subject, subjects))
-        gallery, views, label = self.gallery_, self.matching_.views, subjects.index(subject)
+        gallery, views, label = self.gallery_, self.looks_.matchings[0].views, subjects.index(subject)
         shape = (2 * gallery.grid[0], 2 * gallery.grid[1])
         return self._each(X, lambda image: best_plane(image, gallery, views, label), shape)
 
@@ -149,9 +176,13 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
                 what = "a whole number" if kind is Integral else "a number"
                 span = f"from {low} to {high}" if high < np.inf else f"of {low} or more"
                 raise InputError(f"{name} must be {what} {span}, got {value!r}")
-        zooms = list(self.zooms) if np.iterable(self.zooms) else []
-        if not zooms or not all(_within(zoom, Real, 0.25, 4) for zoom in zooms):
-            raise InputError(f"zooms must be a list of numbers from 0.25 to 4, got {self.zooms!r}")
+        for name in ("zooms", "stretches"):
+            value = getattr(self, name)
+            factors = list(value) if np.iterable(value) else []
+            if not factors or not all(_within(factor, Real, 0.25, 4) for factor in factors):
+                raise InputError(f"{name} must be a list of numbers from 0.25 to 4, got {value!r}")
+        if self.far is not None and not _within(self.far, Real, 0, 0.1):
+            raise InputError(f"far must be a number from 0 to 0.1, or null, got {self.far!r}")
         for name in ("weigh_parts", "discriminate"):
             if not isinstance(getattr(self, name), bool | np.bool_):
                 raise InputError(f"{name} must be true or false, got {getattr(self, name)!r}")

@@ -21,9 +21,9 @@ def pattern(seed):
     return ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(96, 96)), 2.5)
 
 
-def photograph(subject, zoom=1.0, degrees=0.0, shift=(0, 0), bend=0.0, seed=0):
+def photograph(subject, zoom=1.0, degrees=0.0, shift=(0, 0), bend=0.0, stretch=1.0, seed=0):
     y, x = np.mgrid[:SIDE, :SIDE] - (SIDE - 1) / 2
-    points = (y - shift[0] + 1j * (x - shift[1])) * np.exp(1j * np.radians(degrees)) / zoom
+    points = ((y - shift[0]) / stretch + 1j * (x - shift[1])) * np.exp(1j * np.radians(degrees)) / zoom
     points += bend * (np.sin(x / 9) + 1j * np.sin(y / 9))
     face = ndimage.map_coordinates(pattern(subject) + pattern(99), [points.real + 48, points.imag + 48], order=1)
     return np.clip(0.5 + face + np.random.default_rng(seed).normal(0, 0.02, face.shape), 0, 1)
@@ -39,6 +39,12 @@ IMAGES = photographs(SUBJECTS)
 
 def fitted(**parameters):
     return MultiChannelCorrelationFilter(**parameters).fit(IMAGES, SUBJECTS)
+
+
+def crowded(**parameters):
+    """With enough subjects for the threshold to come from the training images."""
+    subjects = np.repeat(np.arange(9), 2)
+    return MultiChannelCorrelationFilter(**parameters).fit(photographs(subjects), subjects)
 
 
 def margin(scores):
@@ -66,16 +72,45 @@ def test_each_part_pays_under_the_change_that_it_is_for(model, change, without):
     assert margin(scores) > 1.1 * margin(fitted(**without).subject_scores(probes))
 
 
+@pytest.mark.parametrize(
+    ("change", "on", "off"),
+    [({"degrees": 40}, {}, {"wide_tilt": 0}), ({"stretch": 0.65}, {"stretches": [1.5]}, {"stretches": [1]})],
+)
+def test_further_looks_pay_in_poses_far_from_the_enrolled_ones(change, on, off):
+    probes = photographs(range(6), **change)
+    with_it, without_it = (fitted(look_again_below=9, **each).subject_scores(probes) for each in (on, off))
+    assert margin(with_it) > 1.05 * margin(without_it)
+
+
+def test_only_probes_without_a_clear_lead_are_looked_at_again(model):
+    probes = np.array([photograph(0), photograph(1, degrees=45)])
+    same = model.subject_scores(probes) == fitted(look_again_below=0).subject_scores(probes)
+    assert same.all(axis=1).tolist() == [True, False]
+
+
+def test_rivalry_keeps_the_order_of_subjects(model):
+    probes = photographs([0, 1, 20, 21], degrees=30)
+    scores, plain = model.subject_scores(probes), fitted(rivalry=0).subject_scores(probes)
+    np.testing.assert_array_equal(scores.argsort(axis=1), plain.argsort(axis=1))
+    assert (scores < plain).any()
+
+
+def test_the_threshold_follows_the_false_accept_rate():
+    scores = crowded(far=None).subject_scores(photographs(range(20, 60)))
+    strict, lax = crowded(far=0.002).threshold_, crowded(far=0.03).threshold_
+    assert np.mean(scores > strict) < 0.04 < np.mean(scores > lax) < 0.25
+
+
 def test_subjects_with_few_images_are_known_in_a_mirror(model):
     probes = IMAGES[::3, :, ::-1]
     assert model.subject_scores(probes).diagonal().min() > 0.8
     assert fitted(mirror_below=3).subject_scores(probes).diagonal().mean() < 0.4
 
 
-def test_discrimination_cancels_what_subjects_share(model):
+def test_discrimination_cancels_what_subjects_share():
     others = ~np.eye(6, dtype=bool)
-    assert np.abs(model.subject_scores(IMAGES[::3])[others]).max() < 0.1
-    assert fitted(discriminate=False).subject_scores(IMAGES[::3])[others].min() > 0.2
+    assert np.abs(fitted(rivalry=0).subject_scores(IMAGES[::3])[others]).max() < 0.1
+    assert fitted(discriminate=False, rivalry=0).subject_scores(IMAGES[::3])[others].min() > 0.2
 
 
 def test_shift_and_lighting_do_not_matter(model):
@@ -95,10 +130,12 @@ def test_the_threshold_parts_subjects_from_strangers(count):
 def test_scores_depend_on_neither_the_batch_nor_the_threads():
     probes = photographs([0, 1, 2, 3, 30] * 4, degrees=5)
     with limit_threads(1):
-        alone = fitted()
+        alone = crowded()
         expected = [alone.subject_scores(probe[None])[0] for probe in probes]
     with limit_threads(2):
-        np.testing.assert_allclose(fitted().subject_scores(probes), expected, atol=1e-5)
+        together = crowded()
+        np.testing.assert_allclose(together.subject_scores(probes), expected, atol=1e-5)
+    assert together.threshold_ == pytest.approx(alone.threshold_, abs=1e-5)
 
 
 def test_bytes_standardised_floats_and_lazy_stacks_agree(model):
@@ -119,7 +156,7 @@ def test_a_shift_moves_the_peak_of_the_plane():
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (32, 32), (20, 300), (480, 640)])
-@pytest.mark.parametrize("subjects", ["a", "ab", "aab"])
+@pytest.mark.parametrize("subjects", ["a", "ab", "aab", "abcdefgh"])
 def test_duplicate_and_constant_images_of_any_size_get_finite_scores(shape, subjects):
     noise, blank = np.random.default_rng(0).random(shape), np.zeros(shape)
     for image in (noise, blank):
@@ -147,7 +184,10 @@ def test_it_is_a_scikit_learn_estimator(model):
         ("zooms", []),
         ("zooms", 1.0),
         ("zooms", [1, float("nan")]),
-        ("tilt", 45),
+        ("tilt", 50),
+        ("stretches", []),
+        ("far", 0.5),
+        ("rivalry", -1),
         ("shortlist", True),
         ("ridge", 0),
         ("whitening", "full"),
