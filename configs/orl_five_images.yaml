@@ -1,4 +1,4 @@
-title: "3.2 Five training images a person, on ORL"
+title: "3.3 Five training images a person, on ORL"
 description: >
   The first five images of each of 40 subjects train, and the other five test, with every method at its defaults.
   With so few images an SVM that learns in the paper's way does harm, and the default, cross-fitted one does not.

@@ -24,7 +24,7 @@ from corrface.experiment.workspace import Workspace, find_workspace
 from corrface.progress import progress
 from corrface.report.checks import presentation_problems
 from corrface.report.results import Results
-from corrface.report.run import write_run_report
+from corrface.report.run import report_files, write_run_report
 
 
 @dataclass(frozen=True)
@@ -124,8 +124,10 @@ def _state(folder: RunFolder) -> str:
 
 
 def _is_reported(folder: RunFolder) -> bool:
-    files = (*RESULT_FILES, "report.html", "figures/index.json", "tables")
-    return folder.record().get("reported") == _state(folder) and all((folder.path / name).exists() for name in files)
+    files = report_files(folder.path) | {
+        folder.path / name for name in (*RESULT_FILES, "report.html", "figures/index.json")
+    }
+    return folder.record().get("reported") == _state(folder) and all(map(Path.exists, files))
 
 
 def _finish(folder: RunFolder) -> None:
@@ -152,9 +154,15 @@ def run(
 
     Raises `InputError` if the input is wrong, and `RuntimeError` if a unit failed.
     """
-    loaded, workspace = load_config(config, overrides), find_workspace(data_dir, cache_dir, jobs)
+    loaded, workspace = (
+        load_config(config, [overrides] if isinstance(overrides, str) else overrides),
+        find_workspace(data_dir, cache_dir, jobs),
+    )
     prepared = prepare(loaded, Path(out or Path("results", loaded.folder_name)), workspace)
     (status,), _ = carry_out([prepared], Execution(workspace))
     if not status.complete:
         raise RuntimeError("\n  ".join([str(status), *status.failures.values()]))
-    return Results(prepared.folder.path).table
+    results = Results(prepared.folder.path)
+    # Swept values are numbers if that loses nothing: 01 and 1/2 stay text.
+    amounts = [name for name in results.swept if results.table[name].str.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?").all()]
+    return results.table.assign(**{name: pd.to_numeric(results.table[name]) for name in amounts}).astype({"n": int})

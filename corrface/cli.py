@@ -29,7 +29,7 @@ CacheLimit = Annotated[str | None, Option(metavar="SIZE", help="By default 20GB;
 Jobs = Annotated[int | None, Option(min=1, help="Cores to use; by default all that this process may.")]
 Out = Annotated[Path | None, Option(help="The folder for the results; by default under results/.")]
 OutFile = Annotated[Path | None, Option(help="The file to write.")]
-Synthetic = Annotated[bool, Option("--synthetic", help="Use the built-in rendered heads, at a small size.")]
+Synthetic = Annotated[bool, Option("--synthetic", help="Use the built-in rendered heads, at the config's demo size.")]
 DryRun = Annotated[bool, Option("--dry-run", help="List the units, what is cached and the disk space needed.")]
 Shard = Annotated[str | None, Option(metavar="I/N", help="Do only part I of N, counting from 1.")]
 Cluster = Annotated[Path | None, Option(metavar="FILE", help="Send the units to Slurm, with this file's settings.")]

@@ -1,8 +1,8 @@
 """The one error that means "your input is wrong", and the wording that it shares."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from difflib import get_close_matches
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -26,10 +26,10 @@ def unknown(what: str, name: object, known: Iterable[object]) -> str:
     return f"unknown {what} {name!r}.{hint} Choose from: {listing(names, 60)}"
 
 
-def choose(table: Mapping[str, T], choice: str | T, what: str) -> T:
+def choose(table: Mapping[Any, T], choice: Any, what: str) -> T:
     """Look a name up in its table. A callable stands for itself."""
     if callable(choice):
         return choice
-    if not isinstance(choice, str) or choice not in table:
+    if not isinstance(choice, Hashable) or choice not in table:
         raise InputError(unknown(what, choice, table))
     return table[choice]

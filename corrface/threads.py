@@ -52,11 +52,11 @@ def _native_pools(_modules_loaded: int) -> ThreadpoolController:
 
 
 @contextmanager
-def limit_threads(count: int) -> Iterator[None]:
-    """Use at most `count` threads inside the block, in corrface and in BLAS."""
+def limit_threads(count: int, blas: int | None = None) -> Iterator[None]:
+    """Use at most `count` threads inside the block, in corrface and, unless `blas` is given, in BLAS."""
     token = _budget.set(count)
     try:
-        with _native_pools(len(sys.modules)).limit(limits=count):
+        with _native_pools(len(sys.modules)).limit(limits=blas or count):
             yield
     finally:
         _budget.reset(token)

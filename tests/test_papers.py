@@ -45,10 +45,10 @@ def test_paper_1_series_1(run):
     values = run("phpid_series1")
     ksr = "method == 'ksr' and tested_on == 'all' and "
     assert values(ksr + "metric == 'bandwidth'") == pytest.approx([5.78] * 19, abs=0.01)
-    assert values(ksr + "m == '4' and metric in ['tp', 'fp']").tolist() == [13, 0]
+    assert values(ksr + "m == 4 and metric in ['tp', 'fp']").tolist() == [13, 0]
     errors = [27, 27, 26, 26, 26, 26, 9, 8, 8, 8, 6, 6, 5, 5, 5, 5, 5, 6, 6]
     assert 546 * values(ksr + "metric == 'mse'") == pytest.approx(errors)
-    assert values("m == '19' and tested_on == 'all' and metric == 'auc'") == pytest.approx([0.9997, 0.987], abs=5e-4)
+    assert values("m == 19 and tested_on == 'all' and metric == 'auc'") == pytest.approx([0.9997, 0.987], abs=5e-4)
 
 
 def test_paper_1_series_2(run):

@@ -29,7 +29,8 @@ dataset:
 
 images:
   size: [{height}, {width}]            # [height, width]
-  # crop: center              # or face, if a manifest gives the boxes
+  # crop: center              # first cut out the middle crop_size pixels; or face, if a manifest gives boxes
+  # crop_size: [{middle[0]}, {middle[1]}]
 
 # Images from one sitting are alike, so a random split flatters. If a column says which sitting, split on it:
 #   train: {{session: 1}}
@@ -82,6 +83,7 @@ def init(target: Path, pattern: str | None, out: Path | None, workspace: Workspa
         columns=" ".join(listing(table.columns).split()),
         first=_quoted(names[0]),
         source="\n".join(f"  {key}: {_quoted(value)}" for key, value in keys.items()),
+        middle=source.sizes.min(axis=0) * 4 // 5,
         height=height,
         width=width,
     )

@@ -127,8 +127,8 @@ def _show_run(status: Status, with_results: bool) -> None:
         for entry in section.drawn["tables"][:1]:
             table = section.table(entry["name"])
             print(f"\n{table.to_string(index=False, max_rows=_TERMINAL_ROWS, min_rows=_TERMINAL_ROWS)}\n")
-        if section.results.caveat:
-            print(section.results.caveat)
+        for note in filter(None, [section.results.caveat, *section.drawn["notes"]]):
+            print(note)
         print(f"{'Report' if status.complete else 'Partial report'}: {_near(status.path / 'report.html')}")
 
 

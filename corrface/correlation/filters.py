@@ -12,6 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from corrface.correlation.stacks import Array
+from corrface.errors import InputError
 
 Design = Callable[..., Array]
 
@@ -66,12 +67,14 @@ def optimal_tradeoff(spectra: Array, alpha: float = 0.5, beta: float = 0.5, gamm
     The balance of its terms depends on the intensity scale and the image size, and ``S`` is at most
     ``D / pixels``, so gamma does next to nothing.
     """
+    _check_weights(alpha, beta, gamma)
     mean, power = matched(spectra), _mean_power(spectra)
     return mean / _floored(alpha + beta * power + gamma * _similarity(spectra, mean), power)
 
 
 def scaled_tradeoff(spectra: Array, alpha: float = 0.5, beta: float = 0.5, gamma: float = 1.0) -> Array:
     """OT with ``D`` and ``S`` each scaled to mean 1, so that the three weights are comparable."""
+    _check_weights(alpha, beta, gamma)
     mean, power = matched(spectra), _mean_power(spectra)
     similarity = _floored(_similarity(spectra, mean), power / mean.size)
     power = _floored(power, power)
@@ -105,6 +108,11 @@ FILTERS: dict[str, Design] = {
     "mosse": mosse,
     "asef": asef,
 }
+
+
+def _check_weights(*weights: float) -> None:
+    if min(weights) < 0 or max(weights) == 0:
+        raise InputError(f"alpha, beta and gamma must not be negative, or all zero; got {weights}")
 
 
 def _as_pairs(spectra: Array) -> Array:

@@ -69,14 +69,15 @@ def smooth(distances: Array, targets: Array, kernel: Kernel, bandwidth: float) -
     return estimates[0], alone[0]
 
 
-def without_self(distances: Array) -> Array:
-    """A square matrix in which no image is its own neighbour."""
-    others = distances.astype(np.float64)
-    np.fill_diagonal(others, np.inf)
-    return others
+def without_self(distances: Array, groups: Array | None = None) -> Array:
+    """A square matrix in which no image is its own neighbour, or that of another in its group."""
+    groups = np.arange(len(distances)) if groups is None else np.asarray(groups)
+    return np.where(groups[:, None] == groups, np.inf, distances)
 
 
-def choose_bandwidth(distances: Array, targets: Array, kernel: Kernel) -> tuple[float, Array]:
+def choose_bandwidth(
+    distances: Array, targets: Array, kernel: Kernel, groups: Array | None = None
+) -> tuple[float, Array]:
     """The bandwidth that minimises the leave-one-out sum of squared errors.
 
     The criterion is often flat at its minimum, so this is the middle of the widest best interval.
@@ -91,7 +92,7 @@ def choose_bandwidth(distances: Array, targets: Array, kernel: Kernel) -> tuple[
     if farthest == 0:
         return 1.0, np.empty((0, 2))
     nearest = max(distances.min(where=distances > 0, initial=farthest), farthest * 1e-4)
-    others = without_self(distances)
+    others = without_self(distances, groups)
 
     def criteria(bandwidths: Array) -> Array:
         def of_rows(rows: slice) -> Array:

@@ -11,6 +11,8 @@ from corrface.data.decoding import is_image
 from corrface.data.selection import clean_text, natural_key
 from corrface.errors import InputError, listing
 
+_SIDES = {"train", "training", "test", "testing", "val", "valid", "validation", "gallery", "probe", "probes"}
+
 
 def read_folder(folder: Path, pattern: str | None = None) -> Dataset:
     """Each subfolder is a subject, or else the pattern's named groups give `subject` and other columns.
@@ -26,6 +28,15 @@ def read_folder(folder: Path, pattern: str | None = None) -> Dataset:
     else:
         others += [path for path in images if "/" not in path]
         rows = [{"path": path, "subject": clean_text(path.split("/")[0])} for path in images if "/" in path]
+        if (
+            rows
+            and {row["subject"].lower() for row in rows} <= _SIDES
+            and all(row["path"].count("/") > 1 for row in rows)
+        ):
+            raise InputError(
+                f"the subfolders of {folder} look like sides of a split, not subjects. "
+                "Give the pattern '(?P<side>[^/]+)/(?P<subject>[^/]+)/', and split on side"
+            )
         if not rows:
             raise InputError(
                 f"{folder} has no subfolders of images, one a subject. If the file names hold the subject, "
@@ -50,9 +61,8 @@ def find_images(folder: Path) -> tuple[list[str], list[str]]:
 
     for parent, children, names in os.walk(folder, onerror=refuse, followlinks=True):
         # Hidden folders hold other programs' thumbnails, and a run's folder holds figures.
-        children[:] = [
-            name for name in children if not _is_hidden(name) and not Path(parent, name, "run.json").exists()
-        ]
+        drawn = ("figures", "earlier") if "run.json" in names else ()
+        children[:] = [name for name in children if not _is_hidden(name) and name not in drawn]
         for name in names:
             file = Path(parent, name)
             (images if not _is_hidden(name) and is_image(file) else others).append(file.relative_to(folder).as_posix())

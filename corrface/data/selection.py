@@ -28,13 +28,14 @@ def column_named(table: pd.DataFrame, name: str, where: str) -> pd.Series:
     public = {column.lower(): column for column in table.columns if not column.startswith("_")}
     if name.lower() not in public:
         raise InputError(f"{where}: {unknown('column', name, public.values())}")
-    return table[public[name.lower()]]
+    return table[name if name in table else public[name.lower()]]
 
 
-def select(table: pd.DataFrame, selection: Selection, where: str) -> Array:
+def select(table: pd.DataFrame, selection: Selection, where: str, lenient: bool = False) -> Array:
     """A mask of the rows that meet every column's criterion. `where` is the config key, for messages.
 
     `subject` is compared as text. In other columns numbers are compared as numbers, so 1 matches "01".
+    A value that no row has is taken for a slip, also under `not` unless `lenient`.
     """
     chosen, existing = np.ones(len(table), bool), []
     for name, criterion in selection.items():
@@ -42,7 +43,8 @@ def select(table: pd.DataFrame, selection: Selection, where: str) -> Array:
         values = [str(as_text(value)) for value in distinct.tolist()]
         numeric = name.lower() != "subject"
         existing.append(f"{name} has {listing(sorted(values, key=lambda value: _order(value, numeric)))}")
-        for wanted in criterion if isinstance(criterion, list) else []:
+        named = criterion.get("not") if isinstance(criterion, dict) and not lenient else criterion
+        for wanted in named if isinstance(named, list) else []:
             if not any(_meets(value, [wanted], numeric) for value in values):
                 raise InputError(f"{where}: no image has {name} = {wanted}; {existing[-1]}")
         chosen &= np.array([_meets(value, criterion, numeric) for value in values])[codes]

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 MAX_PREPARED_PIXELS = 2048 * 2048
+SPLIT_KINDS = (("train", "test"), ("test_fraction",), ("train_per_subject", "test_per_subject"), ("folds",))
 
 
 class Settings(BaseModel):
@@ -144,10 +145,15 @@ class SplitSettings(Settings):
     def is_random(self) -> bool:
         return not self.by_columns or bool(self.subjects or self.unknown_impostors)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _default_kind(cls, given: Any) -> Any:
+        has_none = isinstance(given, dict) and all(given.get(key) is None for kind in SPLIT_KINDS for key in kind)
+        return given | {"test_fraction": 0.3} if has_none else given
+
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        counts = self.train_per_subject or self.test_per_subject
-        if sum(map(bool, (self.by_columns, self.test_fraction, counts, self.folds))) != 1:
+        if sum(any(getattr(self, key) is not None for key in kind) for kind in SPLIT_KINDS) != 1:
             raise ValueError(
                 "give one kind of split: train and test, test_fraction, "
                 "train_per_subject and test_per_subject, or folds"

@@ -104,12 +104,15 @@ class Splitter:
         train = self.select(settings.train, "split.train")
         return train, ~train if settings.test is None else self.select(settings.test, "split.test")
 
+    def grouping(self, column: str | None, twins: bool = True) -> Array:
+        """A number for each row, equal for those with the same value in a column, and for twins."""
+        ids = self.twins if twins else np.arange(len(self.twins))
+        return linked(ids, column_named(self.table, column, "split.group").factorize()[0]) if column else ids
+
     def _groups(self, settings: SplitSettings) -> list[_Group]:
         key = (settings.group, settings.allow_overlap)
         if key not in self._groupings:
-            ids = np.arange(len(self.twins)) if settings.allow_overlap else self.twins
-            if settings.group:
-                ids = linked(ids, column_named(self.table, settings.group, "split.group").factorize()[0])
+            ids = self.grouping(settings.group, twins=not settings.allow_overlap)
             members: dict[int, list[int]] = {}
             for row, group in enumerate(ids.tolist()):
                 members.setdefault(group, []).append(row)
@@ -138,7 +141,16 @@ class Splitter:
                 train, _ = _take(train, np.full(len(sizes), wanted_train), sizes)
         else:
             train, test = _take(groups, np.full(len(sizes), wanted_train), sizes)
-        return self._mask(train), self._mask(test)
+        trains, tests = self._mask(train), self._mask(test)
+        for wanted, side in ((wanted_train, trains), (wanted_test, tests)) if settings.group else ():
+            found = np.bincount(self.labels[side], minlength=len(sizes))
+            if wanted and (wrong := (sizes > 0) & (found != wanted)).any():
+                raise InputError(
+                    f"whole groups of {settings.group} cannot make {wanted} images a subject: "
+                    f"{self.names[wrong][0]} would get {found[wrong][0]}. Use folds, or leave out split.group"
+                )
+        # Someone who is in one group only can be neither trained nor tested while that group is the fold.
+        return trains, tests & np.isin(self.labels, self.labels[trains])
 
     def _mask(self, groups: list[_Group]) -> Array:
         mask = np.zeros(len(self.labels), bool)
@@ -202,6 +214,6 @@ def _fold(groups: list[_Group], count: int, fold: int, sizes: Array) -> tuple[li
         for subject, number in group.counts:
             held[best][subject] += number
         totals[best] += len(group.rows)
-        leaves_some = all(number < sizes[subject] for subject, number in group.counts)
+        leaves_some = any(number < sizes[subject] for subject, number in group.counts)
         (taken if best == fold and leaves_some else rest).append(group)
     return taken, rest

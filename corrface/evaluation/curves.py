@@ -47,8 +47,11 @@ def tar_at(curve: Roc, far: float) -> float:
 def choose_threshold(scores: Array, genuine: Array, rule: str, far: float = 0.01) -> float:
     """A threshold from training scores, midway between two of them.
 
-    The rule is "eer" (equal error rates), "errors" (fewest wrong decisions) or "far" (at most `far`).
+    The rule is "eer" (equal error rates), "errors" (fewest wrong decisions) or "far" (at most `far`). With no
+    genuine score, only the last can be had.
     """
+    if not genuine.any():
+        return float(np.nextafter(np.sort(scores)[-1 - int(far * len(scores))], np.inf))
     curve = roc(scores, genuine)
     if rule == "far":
         best = np.flatnonzero(curve.far <= far)[-1]

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from corrface.errors import InputError, unknown
+from corrface.experiment.overrides import override
 from corrface.experiment.schema import Config, Experiment, Figure, Presentation
-from corrface.experiment.sweep import Point, check_unit_count, expand, with_value
+from corrface.experiment.sweep import Point, check_unit_count, expand
 from corrface.experiment.yaml_file import YamlFile, load_yaml, parse_value
 
 _PACKAGE = Path(__file__).parents[1]
@@ -57,12 +58,12 @@ def load_config(name: str | Path, overrides: Sequence[str] = (), synthetic: bool
     if synthetic:
         smaller = file.content.get("synthetic")
         for key, value in {"dataset.name": "synthetic", **(smaller if isinstance(smaller, dict) else {})}.items():
-            _override(file, key, value, file.where(("synthetic",)))
-    for override in overrides:
-        key, equals, text = override.partition("=")
+            override(file, key, value, file.where(("synthetic",)))
+    for assignment in overrides:
+        key, equals, text = assignment.partition("=")
         if not equals or not key.strip():
-            raise InputError(f"--set {override}: expected KEY=VALUE, such as images.size=[96,96]")
-        _override(file, key.strip(), parse_value(text, f"--set {override}"), f"--set {override}")
+            raise InputError(f"--set {assignment}: expected KEY=VALUE, such as images.size=[96,96]")
+        override(file, key.strip(), parse_value(text, f"--set {assignment}"), f"--set {assignment}")
     # A section with every line commented out is as good as absent.
     file.content = {key: value for key, value in file.content.items() if value is not None}
 
@@ -85,37 +86,6 @@ def load_config(name: str | Path, overrides: Sequence[str] = (), synthetic: bool
         points,
         file.path.parent.resolve(),
     )
-
-
-def _override(file: YamlFile, key: str, value: Any, origin: str) -> None:
-    sweep, dataset = file.content.get("sweep"), file.content.get("dataset")
-    swept = key.removeprefix("sweep.")
-    if isinstance(sweep, dict) and swept in sweep and not (key in Experiment.model_fields and isinstance(value, dict)):
-        path = ["sweep", swept]
-        chosen = [str(each) for each in (value if isinstance(value, list) else [value])]
-        if (
-            isinstance(sweep[swept], dict)
-            and not isinstance(value, dict)
-            and any(isinstance(case, dict) for case in sweep[swept].values())
-        ):
-            if missing := [name for name in chosen if name not in sweep[swept]]:
-                raise InputError(f"{origin}: {unknown('case', missing[0], sweep[swept])}")
-            value = {name: sweep[swept][name] for name in chosen}
-    else:
-        path = ["sweep", swept] if key.startswith("sweep.") else key.split(".")
-    if key == "dataset.name" and value == "synthetic" and isinstance(dataset, dict):
-        # The heads take the layout of the dataset that they stand in for.
-        layout = {"like": dataset["name"]} if dataset.get("name") in ("ncku", "orl") else {}
-        file.content["dataset"] = layout | {
-            name: each for name, each in dataset.items() if name not in ("folder", "pattern", "manifest")
-        }
-    try:
-        file.content = with_value(file.content, path, value)
-    except InputError as error:
-        raise InputError(f"{origin}: {error}") from None
-    file.origins = {place: line for place, line in file.origins.items() if list(place[: len(path)]) != path}
-    for length in range(1, len(path) + 1):
-        file.origins.setdefault(tuple(path[:length]), origin)
 
 
 def _default_figures(points: list[tuple[Point, Experiment]]) -> list[Figure]:

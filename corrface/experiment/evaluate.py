@@ -12,7 +12,7 @@ from corrface.evaluation.leakage import seen_probes
 from corrface.evaluation.metrics import Metrics, identification_metrics, verification_metrics
 from corrface.experiment.artifacts import ARTIFACTS, Tried
 from corrface.experiment.cache import Cache
-from corrface.experiment.methods import Recipe
+from corrface.experiment.methods import Recipe, recipe_key
 from corrface.experiment.plan import Unit
 from corrface.experiment.result import Block, UnitResult
 from corrface.experiment.scorers import scorer_for
@@ -23,7 +23,8 @@ from corrface.threads import thread_count
 
 def trials_of(unit: Unit, recipes: dict[str, Recipe]) -> dict[str, Trial]:
     return {
-        method.title: make_trial(unit, method, recipes[method.model_dump_json()]) for method in unit.experiment.methods
+        method.title: make_trial(unit, method, recipes[recipe_key(method, unit.experiment)])
+        for method in unit.experiment.methods
     }
 
 
@@ -45,7 +46,9 @@ def evaluate(unit: Unit, recipes: dict[str, Recipe], cache: Cache) -> UnitResult
         views = [("all", tried[label][1], np.ones_like(seen))] if unit.experiment.split.allow_overlap else []
         if not seen.all():
             views.append(("unseen", tried[label][1], ~seen))
-        elif isinstance(scorer, PeakVerifier | SmoothingVerifier):
+        elif (
+            same == len(seen) and not trial.probes.perturbation and isinstance(scorer, PeakVerifier | SmoothingVerifier)
+        ):
             views.append(("loo", scorer.score(cache, leave_one_out=True), seen))
         result.blocks += [_block(unit, trial, result.classes, label, *view) for view in views]
     result.comparisons = list(_comparisons(result, verification=bool(len(split.reference))))

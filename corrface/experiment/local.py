@@ -101,8 +101,9 @@ def _attempt(runs: list[Run], task: Task, workspace: Workspace, threads: int) ->
     run, cache = runs[task[0]], Cache(workspace.cache_dir)
     try:
         run.folder.log_file(task[1]).unlink(missing_ok=True)
-        with limit_threads(threads):
-            evaluate(unit_of(runs, task), run.recipes, cache).save(run.folder.result_file(task[1]))
+        recipes = run.recipes  # first, since it may load another BLAS
+        with limit_threads(threads, blas=1):  # whose rounding depends on its number of threads
+            evaluate(unit_of(runs, task), recipes, cache).save(run.folder.result_file(task[1]))
     except (Exception, SystemExit) as error:
         failure = Failure(task, f"{type(error).__name__}: {error}", isinstance(error, InputError))
         return _logged(runs, failure, traceback.format_exc())

@@ -20,7 +20,7 @@ from corrface.errors import InputError, choose, unknown
 from corrface.experiment.config import LoadedConfig
 from corrface.experiment.plugins import Plugin
 from corrface.experiment.presets import CLASSIFIERS, COMPOSITIONS, ESTIMATORS
-from corrface.experiment.schema import Method
+from corrface.experiment.schema import Experiment, Method
 
 _CALLABLE_PARAMETERS = ("measure", "distance", "kernel")
 
@@ -40,25 +40,33 @@ class Recipe:
     distance_key: str = ""
 
 
+def recipe_key(method: Method, experiment: Experiment) -> str:
+    return f"{method.model_dump_json()} {experiment.task} {experiment.far}"
+
+
 def recipes_of(config: LoadedConfig) -> dict[str, Recipe]:
-    """Every distinct method of a config, built and so checked, by its JSON."""
+    """Every distinct method of a config, built and so checked, by its `recipe_key`."""
     recipes = {}
     for _, experiment in config.points:
         for place, method in enumerate(experiment.methods):
-            if (text := method.model_dump_json()) not in recipes:
+            if (text := recipe_key(method, experiment)) not in recipes:
                 try:
-                    recipes[text] = build_recipe(method, config.folder)
+                    recipes[text] = build_recipe(
+                        method, config.folder, experiment.far if experiment.reference else None
+                    )
                 except InputError as error:
                     raise InputError(f"{config.file.where(('methods', place))} ({method.title}): {error}") from None
     return recipes
 
 
-def build_recipe(method: Method, folder: Path) -> Recipe:
+def build_recipe(method: Method, folder: Path, far: float | None = None) -> Recipe:
     """Check every name and parameter, and make the estimators. `folder` is the config's."""
     given = dict(method.model_extra or {})
     if method.name in COMPOSITIONS:
         return _compose(COMPOSITIONS[method.name], given, folder)
     part = _Part(_find(method.name, ESTIMATORS, "method", folder), folder, method.name)
+    if part.is_ours and "far" in part.accepted:  # it sets its own threshold, which identification has no use for
+        given.setdefault("far", far)
     _share_out(given, {"method": part})
     return Recipe(_taking_images(part.make_classifier()), part.key)
 
@@ -102,12 +110,14 @@ class _Part:
         self.target, self.folder, self.name = target, folder, self._text(name, folder)
         self.values: dict[str, Any] = {}
         self.texts: dict[str, str] = {}
+        self.takes_any = False
         self.is_instance = hasattr(target, "get_params") and not isinstance(target, type)
         if self.is_instance:
             self.accepted = dict.fromkeys(target.get_params(), inspect.Parameter.empty)
         elif callable(target):
             parameters = list(inspect.signature(target).parameters.values())[skip:]
             self.accepted = {each.name: each.annotation for each in parameters if each.name not in hidden}
+            self.takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
         else:
             raise InputError(f"{name} is not a function, a class or an estimator")
         self.is_ours = not self.is_instance and getattr(target, "__module__", "").startswith("corrface.")
@@ -183,6 +193,7 @@ def _share_out(given: dict[str, Any], parts: dict[str, _Part]) -> None:
     """Give each parameter to the one part that takes it."""
     for name, value in given.items():
         takers = [role for role, part in parts.items() if name in part.accepted]
+        takers = takers or [role for role, part in parts.items() if part.takes_any]
         if not takers:
             raise InputError(
                 unknown(

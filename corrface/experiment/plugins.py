@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from importlib import import_module, invalidate_caches
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -61,7 +62,8 @@ class Plugin:
     def _sources(self) -> set[Path]:
         roots = [self._root(), *(Path(entry) for entry in sys.path if entry and entry not in _added_paths)]
         roots = [root for root in roots if not _is_installed(root)]
-        found, waiting = set(), [self._file()]
+        packages = takewhile(Path.is_file, (parent / "__init__.py" for parent in self._file().parents))
+        found, waiting = set(), [self._file(), *packages]
         while waiting:
             if (file := waiting.pop()) not in found:
                 found.add(file)
@@ -118,6 +120,9 @@ def _imported_files(file: Path, roots: list[Path]) -> list[Path]:
             for root in list(file.parents)[node.level - 1 : node.level] if node.level else roots:
                 package = root.joinpath(*(node.module or "").split("."))
                 stems += [package, *(package / alias.name for alias in node.names)]
+    stems += [
+        parent for stem in stems for parent in takewhile(lambda path: path not in roots, stem.parents)
+    ]  # importing a.b runs a too
     return [path for stem in stems for path in _module_files(stem) if not _is_installed(path)]
 
 

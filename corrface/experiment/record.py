@@ -7,6 +7,7 @@ import numpy as np
 from corrface.experiment.plan import Plan
 from corrface.experiment.provenance import machine, versions
 from corrface.experiment.source import Source
+from corrface.experiment.split_checks import split_notes
 
 
 def describe_plan(plan: Plan) -> dict[str, Any]:
@@ -23,6 +24,7 @@ def describe_plan(plan: Plan) -> dict[str, Any]:
         "seeds": sorted({experiment.seed for _, experiment in config.points}),
         "datasets": [_describe_source(source) for source in plan.sources],
         "subjects": np.unique(np.concatenate([source.splitter.names for source in plan.sources])).tolist(),
+        "notes": split_notes(plan.units[0].split, first, plan.units[0].source),
         "plugins": {plugin.reference: digest for plugin, digest in plan.plugins.items()},
         "versions": versions(),
         "code_digest": plan.code,

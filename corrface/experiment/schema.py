@@ -62,7 +62,7 @@ class Experiment(Settings):
     images: ImageSettings = ImageSettings()
     perturb: Perturbation = Perturbation()
     reference: Selection | None = None
-    split: SplitSettings = SplitSettings(test_fraction=0.3)
+    split: SplitSettings = SplitSettings()
     methods: Annotated[list[Annotated[Method, _named("name")]], _as_list, Field(min_length=1)]
     repeats: Annotated[int, Field(ge=1)] = 1
     seed: Annotated[int, Field(ge=0)] = 0
@@ -86,14 +86,13 @@ class Experiment(Settings):
             raise ValueError("split.unknown_impostors goes with task: verification")
         if self.task == "identification" and any(method.threshold is not None for method in self.methods):
             raise ValueError("a method's threshold goes with task: verification")
-        if self.repeats > 1 and not self.split.is_random and not (self.perturb.noise or self.perturb.shift):
-            raise ValueError("repeats needs something random: every repeat of this split would be the same")
         return self
 
     @property
     def draws(self) -> int:
-        """The number of units: each fold counts as a repeat."""
-        return self.repeats * (self.split.folds or 1)
+        """The number of units. Each fold counts as a repeat, and what has nothing random is done once."""
+        is_random = self.split.is_random or self.perturb.noise or self.perturb.shift
+        return (self.repeats if is_random else 1) * (self.split.folds or 1)
 
     def images_of(self, method: Method) -> ImageSettings:
         return method.images or self.images

@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from corrface.errors import InputError
 from corrface.experiment.cache import Cache, Job
 from corrface.experiment.stages import timed
 from corrface.experiment.trial import Outcome, Trial
 from corrface.experiment.verifiers import PeakVerifier, SmoothingVerifier, threshold_by
-from corrface.models.base import held_out_folds, subject_scores
+from corrface.models.base import held_out_folds, own_threshold, subject_scores
 from corrface.models.classifiers import HighestScore
 from corrface.models.correlator import Correlator
 
@@ -28,8 +29,7 @@ class EstimatorIdentifier:
 
     def score(self, cache: Cache) -> Outcome:
         entry = cache.get(self.jobs[0])
-        own_threshold = np.nan if entry.notes["threshold"] is None else entry.notes["threshold"]
-        return Outcome(entry.array, entry.seconds["fit"], entry.seconds["predict"], own_threshold)
+        return Outcome(entry.array, entry.seconds["fit"], entry.seconds["predict"], entry.notes["threshold"])
 
 
 @dataclass
@@ -55,11 +55,19 @@ class BankIdentifier:
         if not trained:
             return Outcome(probed.array, seconds["fit"], seconds["predict"])
         with timed(seconds, "fit"):
-            classifier = clone(self.trial.recipe.back).fit(trained[0].array, self.trial.train.subjects)
+            classifier, train = clone(self.trial.recipe.back), self.trial.train
+            grouped = {"groups": train.groups} if has_fit_parameter(classifier, "groups") else {}
+            classifier.fit(trained[0].array, train.subjects, **grouped)
         with timed(seconds, "predict"):
             scores = subject_scores(classifier, probed.array)
         chosen = {name: getattr(classifier, f"{name}_") for name in ("C", "gamma") if hasattr(classifier, f"{name}_")}
-        return Outcome(scores, seconds["fit"] + trained[0].seconds["predict"], seconds["predict"], settings=chosen)
+        return Outcome(
+            scores,
+            seconds["fit"] + trained[0].seconds["predict"],
+            seconds["predict"],
+            own_threshold(classifier),
+            chosen,
+        )
 
 
 @dataclass
@@ -100,7 +108,7 @@ class ColumnVerifier:
 
     def score(self, cache: Cache) -> Outcome:
         outcome, rule = self._column(self.trial, cache), self.trial.threshold
-        if rule is not None or np.isnan(outcome.thresholds):
+        if rule is not None or outcome.thresholds is None:
             outcome.thresholds = (
                 rule if isinstance(rule, float) else self._cross_validated(rule or "eer", outcome, cache)
             )
@@ -114,7 +122,7 @@ class ColumnVerifier:
 
     def _cross_validated(self, rule: str, outcome: Outcome, cache: Cache) -> float:
         known, scores, genuine = self.trial.train, [], []
-        for held_out in held_out_folds(known.subjects, 3):
+        for held_out in held_out_folds(known.subjects, 3, known.groups):
             fold = replace(self.trial, train=known.of(known.rows[~held_out]), probes=known.of(known.rows[held_out]))
             of_fold = self._column(fold, cache)
             outcome.fit_seconds += of_fold.fit_seconds + of_fold.predict_seconds
@@ -122,7 +130,7 @@ class ColumnVerifier:
             genuine += fold.is_genuine(fold.probes).tolist()
         if all(genuine) or not any(genuine):
             raise InputError(
-                "choosing a threshold needs two training images of the reference person and of an impostor; "
+                "choosing a threshold needs two training photographs of the reference person and of an impostor; "
                 "give the method a number as its threshold"
             )
         return threshold_by(rule, np.array(scores), np.array(genuine), self.trial.far)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from corrface.data.selection import column_named
 from corrface.data.splits import Split
 from corrface.errors import InputError, listing
 from corrface.evaluation.leakage import seen_probes
@@ -51,3 +52,28 @@ def check_split(split: Split, experiment: Experiment, source: Source) -> None:
             f"{seen.sum()} of the {len(seen)} probes are training images, or copies or mirrors of them: {paths[probe]} "
             f"{example}. Remove them, or set split.allow_overlap: true to report the figures with and without them"
         )
+
+
+def split_notes(split: Split, experiment: Experiment, source: Source) -> list[str]:
+    """Where a split of one's own data does something that its config does not show."""
+    settings, subjects, notes = experiment.split, source.dataset.subjects, []
+    if experiment.dataset.name or settings.subjects or settings.unknown_impostors:
+        return []
+    unused = np.setdiff1d(np.arange(len(subjects)), np.union1d(split.known, split.test))
+    if settings.by_columns and len(unused):
+        columns = {
+            name: column_named(source.dataset.table, name, "split")
+            for name in (settings.train or {}) | (settings.test or {})
+        }
+        values = "; ".join(
+            f"{name} = {listing(map(repr, column.iloc[unused].astype(str).unique()), 8)}"
+            for name, column in columns.items()
+        )
+        notes.append(f"{len(unused)} of the {len(subjects)} images are on neither side of the split, with {values}.")
+    if not settings.folds and len(untested := np.setdiff1d(subjects[split.train], subjects[split.test])):
+        notes.append(f"These subjects have no probe: {listing(untested, 10)}.")
+    if settings.test_fraction and abs(len(split.test) / len(subjects) - settings.test_fraction) > 0.05:
+        notes.append(
+            f"Keeping groups and copies whole, {len(split.test) / len(subjects):.0%} of the images are tested."
+        )
+    return notes

@@ -1,6 +1,7 @@
 """The costly steps of a method, as jobs for the cache."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from corrface.errors import InputError
 from corrface.experiment.cache import Cache, Entry, Job
 from corrface.experiment.methods import Recipe
 from corrface.experiment.provenance import code_digest, digest
-from corrface.models.base import subject_scores
+from corrface.models.base import own_threshold, subject_scores
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Sample:
     dataset: Dataset
     rows: Array
     settings: ImageSettings
+    groupings: tuple[Array, ...]  # of all the dataset's rows, coarsest first; the last holds only the twins
     perturbation: Perturbation | None = None
     seed: int = 0
 
@@ -47,6 +49,18 @@ class Sample:
     def subjects(self) -> Array:
         return self.dataset.subjects[self.rows]
 
+    @cached_property
+    def groups(self) -> Array:
+        """What must be held out together: the split's groups if every subject here has several, or else twins."""
+        for grouping in self.groupings:
+            groups = np.unique(grouping[self.rows], return_inverse=True)[1]
+            per_subject = Counter(
+                subject for subject, _ in set(zip(self.subjects.tolist(), groups.tolist(), strict=True))
+            )
+            if min(per_subject.values()) > 1:
+                break
+        return groups
+
     def paths(self) -> list[str]:
         return [self.dataset.paths[row] for row in self.rows]
 
@@ -60,7 +74,7 @@ class Sample:
 
     @cached_property
     def labelled_key(self) -> str:
-        return digest(self.key, self.subjects.tolist())
+        return digest(self.key, self.subjects.tolist(), self.groups.tolist())
 
 
 @contextmanager
@@ -128,8 +142,7 @@ class Stages:
                 raise InputError(
                     f"expected a finite value for each probe and subject; got shape {values.shape}, or NaN"
                 )
-            threshold = getattr(estimator, "threshold_", None)
-            return Entry(values, seconds, {"threshold": None if threshold is None else float(threshold)})
+            return Entry(values, seconds, {"threshold": own_threshold(estimator)})
 
         size = 8 * len(probes) * len(set(train.subjects.tolist()))
         return self._job(stage, (part_key, train.labelled_key, probes.key), size, compute, probes)
@@ -144,7 +157,9 @@ class Stages:
 
     def training_features(self, train: Sample) -> Job:
         key = self.recipe.front_key + "training"
-        return self._answers("features", key, train, train, lambda bank, X: bank.training_features(X, train.subjects))
+        return self._answers(
+            "features", key, train, train, lambda bank, X: bank.training_features(X, train.subjects, train.groups)
+        )
 
     def bank_planes(self, train: Sample, probes: Sample) -> list[Job]:
         """The probes' planes under each filter of a bank. Nothing needs them; they are kept on request."""
@@ -167,12 +182,12 @@ class Stages:
             _warm_up(self.recipe.front, sample)
             with timed(seconds, "planes"):
                 correlator = clone(self.recipe.front)
-                of_reference = correlator.fit_transform(reference.images)
+                of_reference = correlator.fit_transform(reference.images, None, reference.groups)
                 planes = correlator.transform(sample.images)
                 planes[own] = of_reference[np.searchsorted(reference.rows, sample.rows[own])]
             return Entry(planes, seconds)
 
-        key = (self.recipe.front_key, reference.key, sample.key, np.flatnonzero(own).tolist())
+        key = (self.recipe.front_key, reference.labelled_key, sample.key, np.flatnonzero(own).tolist())
         return self._job("planes", key, 4 * int(np.prod(sample.images.shape)), compute, sample)
 
     def distances(self, reference: Sample, known: Sample, probes: Sample | None = None) -> Job:

@@ -16,7 +16,7 @@ MAX_UNITS = 100_000
 _VARIABLE = re.compile(r"\$\{([^}]*)\}")
 # Columns of the result files, which a swept name must not hide.
 _TAKEN = {"method", "metric", "value", "n", "repeat", "tested_on", "path", "subject", "score", "decision", "genuine"}
-_TAKEN |= {"rank", "mean", "std", "low", "high", "repeats", "other", "difference", "p_value", "take"}
+_TAKEN |= {"rank", "mean", "std", "low", "high", "repeats", "other", "difference", "p_value", "take", "against"}
 
 Point = dict[str, str]
 Assignments = dict[str, Any]
@@ -29,8 +29,9 @@ def with_value(content: Any, key: list[str], value: Any) -> Any:
     if isinstance(content, list):
         titles = [item.get("label", item.get("name")) if isinstance(item, dict) else item for item in content]
         titles = [as_text(title) for title in titles]
-        if key[0] in titles:
-            place = titles.index(key[0])
+        names = [item.get("name") if isinstance(item, dict) else item for item in content]
+        if key[0] in titles or names.count(key[0]) == 1:
+            place = (titles if key[0] in titles else names).index(key[0])
         elif key[0].isdecimal() and int(key[0]) < len(content):
             place = int(key[0])
         else:
@@ -52,7 +53,7 @@ def expand(file: YamlFile) -> Iterator[tuple[Point, dict[str, Any]]]:
     mentioned = set(_VARIABLE.findall(repr([experiment, sweep])))
     for name, axis in axes.items():
         for key in {key for _, assignments in axis for key in assignments}:
-            if key not in mentioned and not _is_key(key, mentioned) and (key != name or not _has_cases(sweep[name])):
+            if key not in mentioned and not _is_key(key, mentioned) and (key != name or not has_cases(sweep[name])):
                 raise InputError(f'{file.where(("sweep", name))}: nothing uses "${{{key}}}"')
 
     for choice in product(*axes.values()):
@@ -75,7 +76,7 @@ def _is_key(name: str, variables: set[str]) -> bool:
     )
 
 
-def _has_cases(values: Any) -> bool:
+def has_cases(values: Any) -> bool:
     return isinstance(values, dict) and all(isinstance(case, dict) for case in values.values())
 
 
@@ -83,7 +84,7 @@ def _axis(name: str, values: Any, where: str) -> list[tuple[str, Assignments]]:
     """Each value's label, and what it sets."""
     if name in _TAKEN or name.startswith(("_", "score:")):
         raise InputError(f"{where}: {name} is a column of the results; choose another name")
-    if _has_cases(values):
+    if has_cases(values):
         axis = [(label, {name: label} | case) for label, case in values.items()]
     else:
         listed = _range(values, where) if isinstance(values, dict) else values if isinstance(values, list) else [values]

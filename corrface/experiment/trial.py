@@ -1,6 +1,6 @@
 """What a method is given in one unit, and what it gives back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ class Outcome:
     scores: Array
     fit_seconds: float
     predict_seconds: float
-    thresholds: Array | float = np.nan
+    thresholds: Any = None  # in verification: one, or one a probe
     settings: dict[str, float] = field(default_factory=dict)  # what was chosen on the training data
     alone: Array | None = None  # the probes that have no neighbour
     bandwidth_curve: Array | None = None
@@ -49,11 +49,12 @@ class Outcome:
 
 def make_trial(unit: Unit, method: Method, recipe: Recipe) -> Trial:
     experiment, split = unit.experiment, unit.split
-    clean = Sample(unit.source.dataset, split.train, experiment.images_of(method))
+    groupings = tuple(map(unit.source.splitter.grouping, dict.fromkeys([experiment.split.group, None])))
+    clean = Sample(unit.source.dataset, split.train, experiment.images_of(method), groupings)
     probes = clean.of(split.test)
     if experiment.perturb != Perturbation():
         seed = int(np.random.SeedSequence([experiment.seed, unit.repeat]).generate_state(1)[0])
-        probes = Sample(clean.dataset, split.test, clean.settings, experiment.perturb, seed)
+        probes = replace(probes, perturbation=experiment.perturb, seed=seed)
     known, tested = (unit.pool.known, unit.pool.probes) if unit.pool else (split.known, split.test)
     keep = experiment.cache or ("planes" if experiment.task == "verification" else "features")
     return Trial(

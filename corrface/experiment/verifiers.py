@@ -18,6 +18,11 @@ def threshold_by(rule: str | float, scores: Array, genuine: Array, far: float) -
     return choose_threshold(scores, genuine, rule, far) if isinstance(rule, str) else rule
 
 
+def _are_twins(probes: Sample, train: Sample) -> Array:
+    twins = train.groupings[-1]
+    return twins[probes.rows, None] == twins[train.rows]
+
+
 @dataclass
 class _PooledVerifier:
     """Works on one row a pooled image: first the known images, then any other probes."""
@@ -59,18 +64,17 @@ class PeakVerifier(_PooledVerifier):
         cross_fitted = cache.get(trial.stages.training_features(trial.reference)).array[:, 0]
         training[own] = cross_fitted[np.searchsorted(trial.reference.rows, trial.train.rows[own])]
 
-        rule, genuine = ("eer" if trial.threshold is None else trial.threshold, trial.is_genuine(trial.train))
-        threshold = threshold_by(rule, training, genuine, trial.far)
+        # With one reference photograph there is no such measure, and an autocorrelation says nothing of probes.
+        usable = ~own | (trial.reference.groups.max() > 0)
+        rule, genuine = "eer" if trial.threshold is None else trial.threshold, trial.is_genuine(trial.train)
+        threshold = threshold_by(rule, training[usable], genuine[usable], trial.far)
         thresholds = np.full(len(scores), threshold)
         if leave_one_out:
-            for place in np.flatnonzero(np.isin(trial.probes.rows, trial.train.rows)):
-                rest = trial.train.rows != trial.probes.rows[place]
-                if genuine[rest].any() and not genuine[rest].all():
+            for place, twins in enumerate(_are_twins(trial.probes, trial.train)):
+                if not genuine[rest := usable & ~twins].all():
                     thresholds[place] = threshold_by(rule, training[rest], genuine[rest], trial.far)
-            if trial.probes.perturbation is None:
-                scores[np.isin(trial.probes.rows, trial.reference.rows)] = cross_fitted[
-                    np.isin(trial.reference.rows, trial.probes.rows)
-                ]
+                if (twins & own).any():
+                    scores[place] = training[twins & own][0]
         per_image = sum(entry.seconds["predict"] for entry in entries) / len(measures)
         fit_seconds = entries[0].seconds["fit"] + per_image * len(training)
         return Outcome(scores, fit_seconds, per_image * len(scores), thresholds, {"threshold": threshold})
@@ -89,20 +93,21 @@ class SmoothingVerifier(_PooledVerifier):
         smoother = clone(trial.recipe.back).set_params(distance="precomputed")
         warm_up_smoothing()
         with timed(seconds, "fit"):
-            curve = smoother.fit(
-                distances[np.ix_(calibrate, calibrate)], trial.is_genuine(trial.calibrate)
-            ).bandwidth_curve_
+            calibration = trial.is_genuine(trial.calibrate), trial.calibrate.groups
+            curve = smoother.fit(distances[np.ix_(calibrate, calibrate)], *calibration).bandwidth_curve_
             # Given a bandwidth, fitting only takes the labels.
             genuine = trial.is_genuine(trial.train)
             smoother.set_params(bandwidth=smoother.bandwidth_).fit(train, genuine)
             threshold = 0.5 if trial.threshold is None else trial.threshold
             if isinstance(threshold, str):
-                left_out = smoother.subject_scores(without_self(distances[np.ix_(train, train)]))[:, 1]
+                left_out = smoother.subject_scores(without_self(distances[np.ix_(train, train)], trial.train.groups))[
+                    :, 1
+                ]
                 threshold = threshold_by(threshold, left_out, genuine, trial.far)
         with timed(seconds, "predict"):
             to_train = distances[np.ix_(probes, train)]
             if leave_one_out:
-                to_train[trial.probes.rows[:, None] == trial.train.rows] = np.inf
+                to_train[_are_twins(trial.probes, trial.train)] = np.inf
             shares, alone = smoother.estimate(to_train)
 
         # Units share the planes and the matrix. Each is charged, at the measured rates, for the part it needs.

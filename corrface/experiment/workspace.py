@@ -35,6 +35,8 @@ def find_workspace(
         raise InputError(f"the cache limit should be a size such as 500MB or 20GB, not {limit!r}") from None
     data = data_dir or os.environ.get("CORRFACE_DATA") or user_data_path("corrface")
     cache = cache_dir or os.environ.get("CORRFACE_CACHE") or user_cache_path("corrface")
+    if Path(cache).is_file():
+        raise InputError(f"the cache must be a folder, and {cache} is a file")
     return Workspace(
         Path(data).expanduser().resolve(), Path(cache).expanduser().resolve(), jobs or allocated_cores(), limit_bytes
     )

@@ -49,13 +49,23 @@ def subject_scores(estimator: Any, X: Any) -> Array:
     return np.equal.outer(estimator.predict(X), estimator.classes_).astype(np.float64)
 
 
-def held_out_folds(labels: Array, count: int) -> list[Array]:
-    """Masks that deal each subject's images out in turn. A subject's only image is never held out."""
-    order = np.argsort(labels, kind="stable")
-    fold = np.empty(len(labels), int)
-    fold[order] = np.arange(len(labels)) % count
-    _, subject, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    fold[sizes[subject] == 1] = -1
+def own_threshold(estimator: Any) -> float | None:
+    """The `threshold_` of a fitted classifier, or of a pipeline's last step, if it has one."""
+    if isinstance(estimator, Pipeline):
+        return own_threshold(estimator[-1])
+    return None if getattr(estimator, "threshold_", None) is None else float(estimator.threshold_)
+
+
+def held_out_folds(labels: Array, count: int, groups: Any = None) -> list[Array]:
+    """Masks that deal each subject's groups of images out in turn. A subject's only group is never held out.
+
+    By default each image is a group. Copies of one photograph should be one, or they vouch for each other.
+    """
+    subject = np.unique(labels, return_inverse=True)[1]
+    group = np.arange(len(labels)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    pairs, pair = np.unique(subject * len(labels) + group, return_inverse=True)
+    fold = pair % count
+    fold[np.bincount(pairs // len(labels))[subject] == 1] = -1
     return [fold == each for each in np.unique(fold[fold >= 0])]
 
 

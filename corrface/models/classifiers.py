@@ -62,7 +62,8 @@ class TunedSVC(ScoringClassifier):
         _check_positive("C", self.C, "tuned")
         _check_positive("gamma", self.gamma, "tuned", "scale")
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Images of one group stay in one fold of the tuning."""
         self.check_parameters()
         self.classes_, labels = encode_subjects(y, len(X))
         scores = _across_subjects(_one_score_a_subject(self, X))
@@ -72,7 +73,8 @@ class TunedSVC(ScoringClassifier):
         gammas = {"tuned": [scale * factor for factor in _GAMMA_FACTORS], "scale": [scale]}
         costs = _C_CHOICES if self.C == "tuned" else [self.C]
         choices = list(product(gammas.get(str(self.gamma), [self.gamma]), costs))
-        self.gamma_, self.C_ = _best_choice(features, labels, choices) if len(choices) > 1 else choices[0]
+        groups = np.arange(len(labels)) if groups is None else np.asarray(groups)
+        self.gamma_, self.C_ = _best_choice(features, labels, groups, choices) if len(choices) > 1 else choices[0]
 
         identity = np.eye(len(self.classes_), dtype=bool)
         own = identity[labels]
@@ -151,13 +153,13 @@ def _votes(svc: SVC, features: Array) -> Array:
     return np.vstack(thread_map(lambda rows: subject_scores(svc, features[rows]), parts))
 
 
-def _best_choice(features: Array, labels: Array, choices: list[tuple[Any, Any]]) -> tuple[Any, Any]:
+def _best_choice(features: Array, labels: Array, groups: Array, choices: list[tuple[Any, Any]]) -> tuple[Any, Any]:
     """The (gamma, C) that gets most held-out images right; the smoothest of those that tie."""
     # The cost grows with the square of the subjects, and a sample of them ranks the choices as well.
     sample = np.isin(labels, np.random.default_rng(0).permutation(labels.max() + 1)[:_TUNING_SUBJECTS])
     features, labels = features[sample], labels[sample]
     squares = euclidean_distances(features, squared=True)
-    folds = held_out_folds(labels, 3)
+    folds = held_out_folds(labels, 3, groups[sample])
 
     def right(choice: tuple[float, float]) -> int:
         kernel, count = np.exp(-choice[0] * squares), 0

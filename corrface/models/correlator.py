@@ -69,11 +69,13 @@ class Correlator(TakesImages, TransformerMixin, BaseEstimator):
         form, scale = (choose(PLANE_FORMS, self.plane, "plane"), choose(PLANE_SCALINGS, self.scaling, "scaling"))
         return correlate(images, self.filter_, lambda planes: scale(decimate(form(planes), self.keep)))
 
-    def fit_transform(self, X: Any, y: Any = None) -> Array:
+    def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> Array:
         planes = self.fit(X, y).transform(X)
         if self.reference is None:
             images, rows = as_stack(X), _reference_rows(X, y)
-            for held_out in held_out_folds(np.zeros(len(rows)), 5):
+            for held_out in held_out_folds(
+                np.zeros(len(rows)), 5, None if groups is None else np.asarray(groups)[rows]
+            ):
                 planes[rows[held_out]] = clone(self).fit(images[rows[~held_out]]).transform(images[rows[held_out]])
         return planes
 

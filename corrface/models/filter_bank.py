@@ -87,17 +87,17 @@ class FilterBank(TakesImages, TransformerMixin, BaseEstimator):
         measure = choose(MEASURES, self.measure, "measure")
         return peak_measures(as_stack(X, self.image_shape_), self.packed_filters_, measure)
 
-    def fit_transform(self, X: Any, y: Any) -> Array:
-        """Fit, and give features of the training images: see `training`."""
-        return self.fit(X, y).training_features(X, y)
+    def fit_transform(self, X: Any, y: Any, groups: Any = None) -> Array:
+        """Fit, and give features of the training images: see `training`. Images of one group share a fold."""
+        return self.fit(X, y).training_features(X, y, groups)
 
-    def training_features(self, X: Any, y: Any) -> Array:
+    def training_features(self, X: Any, y: Any, groups: Any = None) -> Array:
         """Features of the images that this bank was fitted on."""
         if self.training == "in_sample":
             return self.transform(X)
         images, subjects = as_stack(X), np.asarray(y)
         features, left = np.empty((len(images), len(self.classes_))), np.ones(len(images), bool)
-        for held_out in held_out_folds(subjects, self.folds):
+        for held_out in held_out_folds(subjects, self.folds, groups):
             rest, fold = Rows(images, np.flatnonzero(~held_out)), Rows(images, np.flatnonzero(held_out))
             features[held_out] = clone(self).fit(rest, subjects[~held_out]).transform(fold)
             left &= ~held_out
@@ -108,7 +108,7 @@ class FilterBank(TakesImages, TransformerMixin, BaseEstimator):
     def planes(self, X: Any, subject: Any) -> Array:
         """The images' centred planes under one subject's filter, of shape (n, height, width)."""
         check_is_fitted(self)
-        chosen = self.filters_[self.classes_.tolist().index(subject)]
+        chosen = choose(dict(zip(self.classes_.tolist(), self.filters_, strict=True)), subject, "subject")
         return correlate(as_stack(X, self.image_shape_), chosen)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

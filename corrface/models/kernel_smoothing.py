@@ -52,8 +52,11 @@ class KernelSmoothingClassifier(ScoringClassifier):
         if self.bandwidth != "loo" and (isinstance(self.bandwidth, str) or not 0 < self.bandwidth < np.inf):
             raise InputError(f"bandwidth must be a positive number or 'loo', not {self.bandwidth!r}")
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Keep planes of shape (n, height, width), or take their (n, n) distances, and set the bandwidth."""
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Keep planes of shape (n, height, width), or take their (n, n) distances, and set the bandwidth.
+
+        Planes of one group, such as those of copies of a photograph, are left out together.
+        """
         self.check_parameters()
         self.classes_, labels = encode_subjects(y, len(X))
         self.targets_ = np.eye(len(self.classes_))[labels]
@@ -65,7 +68,7 @@ class KernelSmoothingClassifier(ScoringClassifier):
             # With two classes only the second's share counts: no neighbour is then a right "no".
             targets = self.targets_[:, 1:] if len(self.classes_) == 2 else self.targets_
             kernel = choose(KERNELS, self.kernel, "kernel")
-            self.bandwidth_, self.bandwidth_curve_ = choose_bandwidth(distances, targets, kernel)
+            self.bandwidth_, self.bandwidth_curve_ = choose_bandwidth(distances, targets, kernel, groups)
         else:
             self.bandwidth_, self.bandwidth_curve_ = float(self.bandwidth), np.empty((0, 2))
         return self

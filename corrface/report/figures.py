@@ -31,7 +31,7 @@ def _series(values: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         for name in names
         if values[name].nunique() > 1
     ]
-    return values.assign(series=[", ".join(parts) for parts in zip(*labels, strict=True)] if labels else "")
+    return values.assign(_series=[", ".join(parts) for parts in zip(*labels, strict=True)] if labels else "")
 
 
 def _intervals(values: pd.DataFrame, marks: str) -> str:
@@ -58,7 +58,7 @@ def bars(request: Request) -> Drawing | None:
     plots.plot_bars(ax, values, request.published(metric, "method"), metric_title(metric))
     return Drawing(
         figure,
-        values.drop(columns="series"),
+        values.drop(columns="_series"),
         f"{metric_title(metric)} of each method.{_intervals(values, 'Lines')}",
     )
 
@@ -68,14 +68,14 @@ def sweep(request: Request) -> Drawing | None:
     if not len(values := _series(request.means(metric, ["tested_on", over]), ["tested_on"])):
         return None
     figure, ax = _single(7.2)
-    plots.plot_sweep(ax, values.assign(x=values[over]), request.published(metric, over), over, metric_title(metric))
+    plots.plot_sweep(ax, values.assign(_x=values[over]), request.published(metric, over), over, metric_title(metric))
     return Drawing(
-        figure, values.drop(columns="series"), f"{metric_title(metric)} against {over}.{_intervals(values, 'Bands')}"
+        figure, values.drop(columns="_series"), f"{metric_title(metric)} against {over}.{_intervals(values, 'Bands')}"
     )
 
 
 def timing(request: Request) -> Drawing | None:
-    values = pd.concat([request.means(f"{step}_seconds", []).assign(series=step) for step in ("fit", "predict")])
+    values = pd.concat([request.means(f"{step}_seconds", []).assign(_series=step) for step in ("fit", "predict")])
     if not len(values):
         return None
     figure, ax = _single(height=1.1 + 0.18 * len(values))
@@ -83,7 +83,7 @@ def timing(request: Request) -> Drawing | None:
     threads = " or ".join(map(str, request.results.record["threads"]))
     explanation = f"Seconds to fit, and to score every probe, on {threads} thread(s). "
     explanation += "A cached step counts with the time that it took when it was computed."
-    return Drawing(figure, values[["method", "series", "mean"]], explanation)
+    return Drawing(figure, values[["method", "_series", "mean"]].rename(columns={"_series": "step"}), explanation)
 
 
 def _drawable(curve: curves.Roc) -> tuple[Array, Array]:

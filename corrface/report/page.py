@@ -32,7 +32,7 @@ class Section:
         return self.record["presentation"]["title"] or self.record["name"]
 
     @cached_property
-    def drawn(self) -> dict[str, list[dict[str, str]]]:
+    def drawn(self) -> dict[str, list[Any]]:
         return json.loads((self.results.path / "figures" / "index.json").read_bytes())
 
     def image(self, name: str) -> str:
@@ -69,6 +69,12 @@ def write_verdicts(folder: Path, verdicts: dict[str, pd.DataFrame]) -> None:
         if len(table):
             write_csv(folder / f"{kind}.csv", table)
             write_table(folder / "tables", kind, for_readers(table))
+        else:
+            for file in (
+                folder / f"{kind}.csv",
+                *(folder / "tables" / f"{kind}.{end}" for end in ("csv", "md", "tex")),
+            ):
+                file.unlink(missing_ok=True)
 
 
 def write_page(

@@ -82,12 +82,12 @@ def plot_cmc(ax: Axes, rates: dict[str, Array]) -> None:
 
 
 def plot_bars(ax: Axes, values: pd.DataFrame, published: dict[str, float], xlabel: str) -> None:
-    """A bar for each row of `method`, `series`, `mean`, `low` and `high`, with its value written beside it."""
-    methods, series = list(values["method"].unique()), list(values["series"].unique())
+    """A bar for each row of `method`, `_series`, `mean`, `low` and `high`, with its value written beside it."""
+    methods, series = list(values["method"].unique()), list(values["_series"].unique())
     thickness = 0.8 / len(series)
     texts: list[tuple[float, float]] = []
     for index, name in enumerate(series):
-        rows = values[values["series"] == name]
+        rows = values[values["_series"] == name]
         y = rows["method"].map(methods.index).to_numpy(float) - 0.4 + thickness * (index + 0.5)
         bars = ax.barh(y, rows["mean"], thickness * 0.92, color=colour(index))
         bars[0].set_gid(name or None)
@@ -121,21 +121,21 @@ def plot_timing(ax: Axes, values: pd.DataFrame) -> None:
 
 
 def plot_sweep(ax: Axes, values: pd.DataFrame, published: dict[str, float], xlabel: str, ylabel: str) -> None:
-    """A line for each `method` and `series` through its `x`, `mean`, `low` and `high`."""
-    steps = list(values["x"].unique())
+    """A line for each `method` and `_series` through its `_x`, `mean`, `low` and `high`."""
+    steps = list(values["_x"].unique())
     numbers = pd.to_numeric(pd.Series(steps), errors="coerce")
     # Values such as 01 name a person; they are not amounts.
     is_amount = numbers.notna().all() and not any(step[:1] == "0" and step[1:2].isdigit() for step in steps)
     place = dict(zip(steps, numbers if is_amount else range(len(steps)), strict=True))
-    methods, series = list(values["method"].unique()), list(values["series"].unique())
-    for (method, name), rows in values.assign(x=values["x"].map(place)).groupby(["method", "series"], sort=False):
-        rows, tint = rows.sort_values("x"), colour(methods.index(method))
+    methods, series = list(values["method"].unique()), list(values["_series"].unique())
+    for (method, name), rows in values.assign(_x=values["_x"].map(place)).groupby(["method", "_series"], sort=False):
+        rows, tint = rows.sort_values("_x"), colour(methods.index(method))
         look = {
             "linestyle": DASHES[series.index(name) % len(DASHES)],
             "marker": MARKERS[(methods.index(method) + series.index(name)) % len(MARKERS)] * (len(rows) <= 60),
         }
-        ax.plot(rows["x"], rows["mean"], color=tint, gid=f"{method}, {name}" if name else method, **look)
-        ax.fill_between(rows["x"], rows["low"], rows["high"], color=tint, alpha=0.2 / len(methods) ** 0.7, linewidth=0)
+        ax.plot(rows["_x"], rows["mean"], color=tint, gid=f"{method}, {name}" if name else method, **look)
+        ax.fill_between(rows["_x"], rows["low"], rows["high"], color=tint, alpha=0.2 / len(methods) ** 0.7, linewidth=0)
     marked = [step for step in published if step in place]
     plot_published(ax, [place[step] for step in marked], [published[step] for step in marked])
     if not is_amount:

@@ -51,8 +51,12 @@ class Request:
 
     def means(self, metric: str, by: list[str]) -> pd.DataFrame:
         """A metric in its display unit. The interval is over repeats or, without them, over subjects."""
-        ends = {end: self.rows(self.results.summary, metric=[f"{metric}_{end}"]) for end in ("low", "high")}
-        rows, keys = (self.rows(self.results.summary, metric=[metric]), ["method", "tested_on", *self.results.swept])
+        table, keys = self.results.summary, ["method", "tested_on", *self.results.swept]
+        if "repeat" in self.spec["at"]:
+            table = self.results.table.rename(columns={"value": "mean"}).assign(repeats=1, low=np.nan, high=np.nan)
+            keys.append("repeat")
+        ends = {end: self.rows(table, metric=[f"{metric}_{end}"]) for end in ("low", "high")}
+        rows = self.rows(table, metric=[metric])
         for end, bootstrapped in ends.items():
             over_subjects = rows[keys].merge(bootstrapped, how="left", on=keys)["mean"].to_numpy(float)
             rows = rows.assign(**{end: np.where(rows["repeats"] > 1, rows[end], over_subjects)})

@@ -27,7 +27,8 @@ class Results:
         self.caveat = " ".join(dict.fromkeys(dataset["caveat"] for dataset in self.record["datasets"])).strip()
 
     def _read(self, name: str, *text_columns: str) -> pd.DataFrame:
-        return read_csv(self.path / name, ["method", "tested_on", *self.swept, *text_columns])
+        table = read_csv(self.path / name, ["method", "tested_on", *self.swept, *text_columns])
+        return table.astype({"repeat": int}) if "repeat" in table else table
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -57,19 +58,27 @@ class Results:
         with np.load(file) as arrays:
             return dict(arrays)
 
+    def rows(self, query: Query) -> pd.DataFrame:
+        """Of summary.csv. Unless the query says otherwise, each method and point counts on its soundest probes."""
+        rows = matching(self.summary, query)
+        if "tested_on" in query:
+            return rows
+        doubt = rows["tested_on"].map(list(TESTED_ON).index)
+        return rows[doubt == doubt.groupby([rows[name] for name in ("method", "metric", *self.swept)]).transform("min")]
+
     def value(self, query: Query) -> float:
         """The mean over repeats of the rows that a query selects; NaN if there are none.
 
         Of several such rows, the query's `take` picks the mean, min or max.
         """
-        means = matching(self.summary, {name: criterion for name, criterion in query.items() if name != "take"})["mean"]
+        means = self.rows({name: criterion for name, criterion in query.items() if name != "take"})["mean"]
         return float(means.agg(query.get("take", ["mean"])[0]))
 
 
 def matching(table: pd.DataFrame, query: Query) -> pd.DataFrame:
     """The rows that a query selects. A partial or narrowed run may have none."""
     try:
-        return table[select(table, query, "")] if len(table) else table
+        return table[select(table, query, "", lenient=True)] if len(table) else table
     except InputError:
         return table[:0]
 

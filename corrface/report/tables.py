@@ -9,7 +9,7 @@ import pandas as pd
 
 from corrface.files import write_text
 from corrface.report.metric_names import format_value, is_rate, metric_title
-from corrface.report.results import Results, matching, soundest
+from corrface.report.results import Results, soundest
 from corrface.spreadsheet import write_csv
 
 _MAIN_METRICS = {
@@ -34,7 +34,8 @@ def tables_of(results: Results) -> Iterator[tuple[str, str, pd.DataFrame]]:
     for spec in results.record["presentation"]["tables"]:
         if len(table := _requested(results, spec)):
             yield spec["name"], spec["caption"], table
-    caption = f"Every method. TAR is at a false accept rate of {results.record['resolved']['far']:.3g}. "
+    far = "far" if "far" in results.varied else f"{results.record['resolved']['far']:.3g}"
+    caption = f"Every method. TAR is at a false accept rate of {far}. "
     if results.summary["repeats"].max() > 1:
         caption += "± is half the 95% interval of the mean over repeats. "
         caption += "Repeats share their images, so it understates how much new subjects would differ."
@@ -74,7 +75,7 @@ def _main(results: Results) -> pd.DataFrame:
 def _requested(results: Results, spec: dict[str, Any]) -> pd.DataFrame:
     columns = {}
     for title, query in spec["columns"].items():
-        rows, metric = matching(results.summary, query), query["metric"][0]
+        rows, metric = results.rows(query), query["metric"][0]
         if len(rows):
             groups = rows.groupby(spec["rows"], sort=False)
             means = groups[["mean", "high"]].mean()
@@ -94,15 +95,13 @@ def _paired(results: Results) -> pd.DataFrame:
     reversed_pairs = pairs.assign(method=pairs["other"], other=pairs["method"], difference=-pairs["difference"])
     keys = ["tested_on", *results.varied]
     both = pd.concat([pairs, reversed_pairs]).groupby([*keys, "method", "other"], sort=False)
-    table = both.agg(gain=("difference", "mean"), p=("p_value", "median")).reset_index()
-    table["lead"] = table.groupby([*keys, "method"])["gain"].transform("mean")
-    table = table[
-        table["method"]
-        == table.sort_values("lead", kind="stable").groupby(keys)["method"].transform("last").sort_index()
-    ]
+    table = both.agg({"difference": "mean", "p_value": "median"}).reset_index()
+    lead = table.groupby([*keys, "method"])["difference"].transform("mean")
+    best = table.loc[lead.sort_values(kind="stable").index].groupby(keys)["method"].transform("last").sort_index()
+    table = table[table["method"] == best]
     shown = {
-        "Gain in accuracy (points)": table["gain"].map(lambda gain: f"{100 * gain:.2f}"),
-        "p": table["p"].map("{:.2g}".format),
+        "Gain in accuracy (points)": table["difference"].map(lambda gain: f"{100 * gain:.2f}"),
+        "p-value": table["p_value"].map("{:.2g}".format),
     }
     return table[[*keys, "method", "other"]].rename(columns={"other": "against"}).assign(**shown)
 

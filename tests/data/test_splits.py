@@ -12,7 +12,7 @@ from corrface.data.splits import Splitter
 SUBJECTS = np.repeat(list("abcde"), 12)
 TABLE = pd.DataFrame({"path": range(60), "subject": SUBJECTS, "day": np.arange(60) % 12 // 4})
 PAIRS = np.arange(60) // 2
-RANDOM_SPLITS = [{"test_fraction": 0.3}, {"train_per_subject": 4}, {"test_per_subject": 3}, {"folds": 3}]
+RANDOM_SPLITS = [{"test_fraction": 0.3}, {"train_per_subject": 4}, {"test_per_subject": 4}, {"folds": 3}]
 
 
 def draw(twins=None, seed=0, repeat=0, reference=None, **settings):
@@ -65,3 +65,5 @@ def test_the_reference_always_trains_and_unknown_impostors_never_do(seed):
 def test_too_few_images_are_named():
     with pytest.raises(InputError, match=r"needs 13 images a subject; these have fewer: a \(12\)"):
         draw(train_per_subject=12)
+    with pytest.raises(InputError, match="whole groups of day cannot make 3 images"):
+        draw(train_per_subject=3, group="day")

@@ -60,3 +60,29 @@ def test_nothing_that_is_chosen_depends_on_the_probes(config, faces):
     assert chosen.sum() == 10
     assert (before["value"][chosen] == after["value"][chosen]).all()
     assert (before["value"] != after["value"])[before["metric"] == "auc"].any()
+
+
+def test_copies_in_training_do_not_vouch_for_each_other(config, faces):
+    methods = ["ksr", "mace", "eigenfaces"]
+    split = {"train": {"name": {"to": 4}}, "test": {"name": {"from": 5}}}
+    dataset = {"folder": "faces", "pattern": r"(?P<subject>\w)/(?P<name>\d)"}
+    path = config(task="verification", reference={"subject": "a"}, dataset=dataset, split=split, methods=methods)
+    before = corrface.run(path).query("metric in ['threshold', 'bandwidth']")["value"].to_numpy()
+    for file in list(faces.glob("*/[1-4].png")):
+        shutil.copy(file, file.with_stem(f"{file.stem} copy"))
+    after = corrface.run(path).query("metric in ['threshold', 'bandwidth']")["value"].to_numpy()
+    assert after == pytest.approx(before, rel=0.02)
+
+
+def test_one_training_image_a_person_gives_a_threshold_from_the_impostors(config):
+    split = {"train": {"image": 4}, "test": {"image": [3, 5]}}
+    results = corrface.run(config(task="verification", reference={"subject": "a"}, split=split, methods=["pce", "ot"]))
+    assert results.query("metric == 'fn'")["value"].tolist() == [0, 0]
+
+
+def test_a_table_or_claim_never_mixes_seen_with_unseen_probes(config, cli):
+    split = {"train": {"image": 1}, "test": {"image": [1, 8]}, "allow_overlap": True}
+    goals = [{"claim": "text", "measured": {"metric": "accuracy"}, "at_least": 0}]
+    results = corrface.run(config(split=split, methods=["mace"], goals=goals), "out").query("metric == 'accuracy'")
+    everything, unseen = results["value"]
+    assert pd.read_csv("out/goals.csv")["measured"].item() == unseen < everything

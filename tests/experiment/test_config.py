@@ -132,3 +132,13 @@ def test_the_synthetic_heads_can_stand_in_for_any_shipped_dataset(name):
     dataset = open_dataset(experiment.dataset, Path())
     split = Splitter(dataset, dataset.table.index.to_numpy()).draw(experiment.split, experiment.reference, 0, 0)
     assert len(split.train) > 100 < len(split.test)
+
+
+def test_set_wins_over_cases_and_other_kinds_of_split():
+    sweep = "methods: [{name: ot, label: mine}]\nsplit: {folds: 2}\n"
+    sweep += "sweep: {k: {a: {images.size: [8, 8]}, b: {images: {pad: 1}}}}"
+    points = load(sweep, "images.size=[5,5]", "split.test_fraction=0.2", "methods.ot.alpha=3").points
+    assert [(each.images.size, each.split.folds, each.methods[0].alpha) for _, each in points] == [
+        ((5, 5), None, 3)
+    ] * 2
+    assert len(load("methods: ot\nsweep: {images.size: [[1, 2], [3, 4]]}", "images.size=[6,6]").points) == 1

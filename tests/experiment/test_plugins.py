@@ -28,6 +28,16 @@ def test_editing_ones_own_filter_or_what_it_imports_invalidates_the_cache(config
     assert run(path)["correlation"] == pytest.approx(first["pof"], rel=1e-3)
 
 
+def test_editing_a_package_around_an_imported_module_counts_too(config):
+    Path("lib").mkdir()
+    Path("lib/util.py").touch()
+    Path("mine.py").write_text("import lib.util\ndef design(X): return X.mean(0) / abs(X.mean(0)) ** lib.POWER")
+    path = config(methods=[{"name": "correlation", "filter": "mine.py:design"}, "matched", "pof"])
+    for power, twin in enumerate(["matched", "pof"]):
+        Path("lib/__init__.py").write_text(f"POWER = {power}")
+        assert run(path)["correlation"] == pytest.approx(run(path)[twin], rel=1e-3)
+
+
 def test_the_example_runs(cli):
     shutil.copytree(EXAMPLES, "examples")
     cli("run", "examples/own_code.yaml", "--out", "out", "--set", "figures=[]", "--jobs", 1)

@@ -83,8 +83,8 @@ def test_perturbations_touch_only_the_probes(config):
         split=ODD_EVEN, methods=["ksr", "ot"], perturb={"noise": "${noise}"}, sweep={"noise": [0, 0.3]}, **VERIFY
     )
     by_noise = corrface.run(path).pivot_table("value", ["metric", "method"], "noise")
-    assert (by_noise.loc["threshold", "0"] == by_noise.loc["threshold", "0.3"]).all()
-    assert by_noise.loc[("frr", "ot"), "0.3"] > by_noise.loc[("frr", "ot"), "0"]
+    assert (by_noise.loc["threshold", 0] == by_noise.loc["threshold", 0.3]).all()
+    assert by_noise.loc[("frr", "ot"), 0.3] > by_noise.loc[("frr", "ot"), 0]
 
 
 def test_a_second_run_computes_nothing_and_reports_the_real_times(config, monkeypatch):

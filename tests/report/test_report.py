@@ -139,3 +139,25 @@ def test_markdown_and_latex_escape_their_own_markup():
         r"a\_b (\%) & n \\",
         r"x\textbar{}y \& \$z\$ & 1.5 $\pm$ 0.2 \\",
     ]
+
+
+@pytest.mark.parametrize("name", ["N", "series", "x", "p"])
+def test_a_swept_name_does_not_collide_with_the_reports_own(config, cli, name):
+    figures = [{"kind": "sweep", "over": name, "name": "line"}, {"kind": "bars", "at": {name: 4}}]
+    cli(
+        "run",
+        config(split={"train_per_subject": f"${{{name}}}"}, sweep={name: [2, 4]}, figures=figures),
+        "--out",
+        "out",
+    )
+    assert pd.read_csv("out/figures/line.csv")[name].tolist() == [2, 2, 4, 4]
+    assert len(pd.read_csv("out/figures/bars.csv")) == 2
+
+
+def test_what_is_left_out_is_said_and_old_figures_go(config, cli):
+    split = {"train": {"image": [1, 2]}, "test": {"image": [3]}}
+    cli("run", config(split=split, figures=["roc"]), "--out", "out")
+    said = cli("run", config(split=split, figures=[{"kind": "bars", "metric": "acuracy"}]), "--out", "out").out
+    assert "figures.0 (bars) is left out" in said
+    assert "30 of the 48 images are on neither side" in said
+    assert [file.name for file in Path("out/figures").iterdir()] == ["index.json"]
