@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks import peers
 from benchmarks.distances import CROP, PAPER_1, planes_of
-from benchmarks.harness import Row, compared, label, load, seconds
+from benchmarks.harness import Row, compared, label, load, peer_seconds, seconds
 from corrface import FilterBank
 from corrface.correlation.filters import FILTERS
 
@@ -24,10 +24,10 @@ def peak_row(name: str, size: tuple[int, int], subjects: int, probes: int, measu
     some, own = images[:400], peers.windowed_psr if measure == "psr_window" else None
     np.testing.assert_allclose(bank.transform(images[:2]), peers.psr_by_opencv(images[:2], packed, own), rtol=1e-3)
     peer_times = {
-        "OpenCV": seconds(lambda: peers.psr_by_opencv(some, packed, own)) * probes / len(some),
-        "NumPy": seconds(lambda: peers.psr_by_numpy(images[:few], filters), 0.5) * probes / few,
+        "OpenCV": peer_seconds(lambda: peers.psr_by_opencv(some, packed, own)) * probes / len(some),
+        "NumPy": peer_seconds(lambda: peers.psr_by_numpy(images[:few], filters), 0.5) * probes / few,
     }
-    case = f"`{measure}`, {label(name)} at {size[0]}x{size[1]}, {probes} probes x {subjects} filters"
+    case = f"`{measure}`, {label(name)} at {size[0]}x{size[1]}, {probes} x {subjects} planes"
     return compared(case, seconds(lambda: bank.transform(images)), peer_times)
 
 
@@ -42,14 +42,14 @@ def compare_peaks() -> Iterator[Row]:
     yield peak_row("orl", (97, 101), 40, 200)
     yield peak_row("orl", (112, 92), 40, 200, "psr_window")
     images = load("pointing04", PAPER_1, **CROP)[0]
-    peer = seconds(lambda: peers.planes_by_opencv(images, cv2.dft(images[19])))
+    peer = peer_seconds(lambda: peers.planes_by_opencv(images, cv2.dft(images[19])))
     yield compared(
         f"546 whole planes, {label('pointing04')} at 238x314", seconds(lambda: planes_of(images, 19)), {"OpenCV": peer}
     )
 
 
 def design_row(kind: str, case: str, images: np.ndarray, subjects: np.ndarray) -> Row:
-    peer = seconds(lambda: peers.bank_by_numpy(kind, images, subjects), 0.5)
+    peer = peer_seconds(lambda: peers.bank_by_numpy(kind, images, subjects), 0.5)
     return compared(f"`{kind}`, {case}", seconds(lambda: FilterBank(kind).fit(images, subjects), 0.5), {"NumPy": peer})
 
 

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from corrface import limit_threads
 from corrface.data.catalog import is_present, open_dataset
 from corrface.data.dataset import Dataset
 from corrface.data.images import PreparedImages
@@ -23,6 +24,13 @@ def seconds(work: Callable[[], object], budget: float = 1.5) -> float:
         work()
         times.append(time.perf_counter() - started)
     return min(times)
+
+
+def peer_seconds(work: Callable[[], object], budget: float = 1.5) -> float:
+    """A peer made of many small calls can be slower on several threads than on one, so it gets the better."""
+    with limit_threads(1):
+        alone = seconds(work, budget / 2)
+    return min(alone, seconds(work, budget / 2))
 
 
 def readable(duration: float) -> str:

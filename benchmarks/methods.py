@@ -15,8 +15,8 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 from benchmarks import peers
-from benchmarks.distances import CROP, PAPER_1, planes_of
-from benchmarks.harness import Row, compared, label, load, seconds
+from benchmarks.distances import CROP, PAPER_1, all_pairs, planes_of
+from benchmarks.harness import Row, compared, label, load, peer_seconds, seconds
 from corrface import (
     FilterBank,
     KernelSmoothingClassifier,
@@ -29,7 +29,7 @@ from corrface.models.classifiers import PlainSVC
 from corrface.threads import thread_count
 
 
-def papers() -> Iterator[Row]:
+def paper_1() -> Iterator[Row]:
     images, subjects = load("pointing04", PAPER_1, **CROP)
     distances, genuine = hausdorff_matrix(planes_of(images, 19)), subjects == "01"
     smoother = KernelSmoothingClassifier(distance="precomputed")
@@ -37,6 +37,18 @@ def papers() -> Iterator[Row]:
     peer = seconds(lambda: peers.bandwidth_by_grid(distances, 1.0 * genuine, len(smoother.bandwidth_curve_)))
     yield compared("`ksr`, the bandwidth from 546 x 546 distances", ours, {"NumPy, as many tries": peer})
 
+    def method() -> None:
+        KernelSmoothingClassifier().fit(planes_of(images, 19), genuine)
+
+    steps = [
+        seconds(lambda: peers.planes_by_opencv(images, cv2.dft(images[19]))),
+        all_pairs(peers.hausdorff_by_product, planes_of(images, 19), 1000),
+        peer,
+    ]
+    yield compared("`ksr` from 546 images to its bandwidth", seconds(method), {"OpenCV and NumPy script": sum(steps)})
+
+
+def paper_2() -> Iterator[Row]:
     images, subjects = load("ncku", "subject <= '15'", size=(96, 96))
     train = np.arange(len(images)) % 5 > 0
 
@@ -46,19 +58,23 @@ def papers() -> Iterator[Row]:
 
     method = make_pipeline(FilterBank(training="in_sample"), PlainSVC())
     ours = seconds(lambda: method.fit(images[train], subjects[train]).predict(images[~train]))
-    yield compared(f"`ot-svm` as in the paper, 15 x 74 {label('ncku')} images", ours, {"NumPy script": seconds(script)})
+    yield compared(
+        f"`ot-svm` as in the paper, 15 x 74 {label('ncku')} images", ours, {"NumPy script": peer_seconds(script)}
+    )
 
 
 def mccf(case: str, **settings: object) -> Iterator[Row]:
     gallery, subjects = load("pointing04", "series == 1", **settings)
-    probes = load("pointing04", "series == 2 and pose % 30 == 0", **settings)[0]
+    probes = load("pointing04", "series == 2 and index % 7 == 0", **settings)[0]
     gallery, probes = (np.rint(255 * images).astype(np.uint8) for images in (gallery, probes))
     model, lbph = MultiChannelCorrelationFilter().fit(gallery, subjects), cv2.face.LBPHFaceRecognizer_create()
     lbph.train(list(gallery), subjects.astype(np.int32))
     with limit_threads(1):
         ours = seconds(lambda: [model.predict(probe[None]) for probe in probes]) / len(probes)
     peer = seconds(lambda: [lbph.predict(probe) for probe in probes]) / len(probes)
-    yield compared(f"`mccf`, one probe on one thread, 1395 {label('pointing04')} {case}", ours, {"OpenCV LBPH": peer})
+    yield compared(
+        f"`mccf`, the mean probe on one thread, 1395 {label('pointing04')} {case}", ours, {"OpenCV LBPH": peer}
+    )
 
 
 def each(function):
@@ -91,7 +107,8 @@ def library_calls() -> Iterator[Row]:
 
 
 def compare() -> Iterator[Row]:
-    yield from papers()
+    yield from paper_1()
+    yield from paper_2()
     yield from mccf("frames at 72x96", size=(72, 96))
     yield from mccf("face boxes at 96x96", crop="face", size=(96, 96))
     yield from library_calls()

@@ -163,7 +163,9 @@ def confusion(request: Request) -> Drawing | None:
     if not matrices:
         return None
     size = max(map(len, matrices.values()))
-    figure, axes = _panels(len(matrices), *((2.6, 3, 0.85) if size < 6 else (3.6, 2) if size <= 45 else (4.6, 2)))
+    figure, axes = _panels(
+        len(matrices), *((2.6, 3, 0.85) if size < 6 else (3.6, 2, 1.05) if size <= 45 else (4.6, 2, 1.05))
+    )
     for ax, (method, matrix) in zip(axes, matrices.items(), strict=True):
         image = plots.plot_confusion(ax, matrix)
         ax.set_title(method)
