@@ -117,7 +117,7 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Enrol images `X` of shape (n, height, width), whose subjects are `y`."""
-        self._check_parameters()
+        self.check_parameters()
         images = as_stack(X)
         self.classes_, labels = encode_subjects(y, len(images))
         self.image_shape_ = tuple(images.shape[1:])
@@ -169,7 +169,7 @@ class MultiChannelCorrelationFilter(ScoringClassifier):
             thread_map(work, pieces)
         return results
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
         for name, (kind, low, high) in _RANGES.items():
             value = getattr(self, name)
             if not _within(value, kind, low, high):
