@@ -230,7 +230,7 @@ FIGURES: dict[str, Callable[[Request], Drawing | None]] = {
     "bars": bars,
     "sweep": sweep,
     "timing": timing,
-    "roc": _error_curves(plots.plot_roc, "ROC curves; tied scores make one straight step."),
+    "roc": _error_curves(plots.plot_roc, "ROC curves. Tied scores are joined by a line, which these axes bend."),
     "det": _error_curves(plots.plot_det, "DET curves: the two kinds of error against each other."),
     "cmc": cmc,
     "histogram": histogram,

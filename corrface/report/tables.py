@@ -39,9 +39,9 @@ def tables_of(results: Results) -> Iterator[tuple[str, str, pd.DataFrame]]:
     if results.summary["repeats"].max() > 1:
         caption += "± is half the 95% interval of the mean over repeats. "
         caption += "Repeats share their images, so it understates how much new subjects would differ."
-    else:
+    elif not results.verification and (results.summary["metric"] == "accuracy_low").any():
         caption += "The interval of the accuracy is a 95% bootstrap over subjects."
-    yield "results", caption, _main(results)
+    yield "results", caption.strip(), _main(results)
     if len(table := _paired(results)):
         caption = (
             "The most accurate method against each other one on the same probes, by a sign-flip test over subjects. "
