@@ -223,6 +223,7 @@ def cache_clear(cache_dir: CacheDir = None) -> None:
 def main() -> None:
     """Exit with 0 when done, 2 if the user's input is wrong, and 1 otherwise."""
     bars_shown.set(True)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # any name, in any locale
     try:
         app(prog_name="corrface")
     except (InputError, OSError) as error:
