@@ -49,16 +49,18 @@ claims:
     published: 0.0481
     measured: {method: ksr, metric: mse, keep: 1/2, tested_on: all}
     tolerance: 0.005
-    note: The paper does not say that it chose the bandwidth again.
+    note: &again We choose the bandwidth again for each size. With the full-size one kept, the paper's trend returns.
   - claim: Keeping 4 of 5 pixels, the MSE is about 1.5%
     published: 0.015
     measured: {method: ksr, metric: mse, keep: 4/5, tested_on: all}
     tolerance: 0.005
+    note: *again
   - claim: More pixels give a lower MSE (the fall from 1 of 2 to the full size)
     published: lower
     measured: {method: ksr, metric: mse, keep: 1/2, tested_on: all}
     minus: {method: ksr, metric: mse, keep: full, tested_on: all}
     at_least: 0.01
+    note: *again
   - claim: More pixels take longer (seconds added from 1 of 2 to the full size)
     published: longer
     measured: {method: ksr, metric: total_seconds, keep: full, tested_on: all}

@@ -1,7 +1,7 @@
 """Running experiments from start to report. The command line and `corrface.run` both come here."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -99,7 +99,7 @@ def carry_out(runs: list[Run], execution: Execution) -> tuple[list[Status], list
     to_finish = [
         folder for folder, status in zip(folders, found, strict=True) if status.complete or not execution.is_part
     ]
-    with suppress(*[OSError] * bool(failures)):  # the failures say why, and matter more than a partial report
+    with suppress(OSError) if failures else nullcontext():  # the failures matter more than a partial report
         finish(to_finish, execution.workspace.jobs)
     return found, failures
 

@@ -22,7 +22,7 @@ def _row_distance(a: Array, row: int, b: Array, other: int) -> float:
     if a.itemsize == 4:
         total = load_floats(a, 0, 0)
         for x in range(0, width, BLOCK):
-            left, right = (load_floats(a, row * width + x, width - x), load_floats(b, other * width + x, width - x))
+            left, right = load_floats(a, row * width + x, width - x), load_floats(b, other * width + x, width - x)
             total = total + squared(left - right)
         if 1e-25 < sum_of(total) < 1e37:  # no square left float32's range
             return np.sqrt(np.float64(sum_of(total)))

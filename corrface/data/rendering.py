@@ -103,7 +103,7 @@ def _pose(scene: Scene) -> tuple[Sitting, np.random.Generator, float, float, Arr
     sitting = _sitting(scene.seed, scene.subject, scene.series, scene.size, scene.zoom)
     random = np.random.default_rng([scene.seed, scene.subject, scene.series, scene.tilt + 90, scene.pan + 90])
     nod, turn = np.radians(random.normal([0.6 * scene.tilt, scene.pan], _POSE_ERROR))
-    return (sitting, random, nod, turn, sitting.centre + random.normal(0, 0.006, 2) + 0.04 * np.sin([turn, -nod]))
+    return sitting, random, nod, turn, sitting.centre + random.normal(0, 0.006, 2) + 0.04 * np.sin([turn, -nod])
 
 
 def face_box(scene: Scene) -> list[int]:

@@ -80,7 +80,7 @@ def _compose(preset: dict[str, Any], given: dict[str, Any], folder: Path) -> Rec
         _share_out(own, {role: part})
         return part
 
-    design, classifier = (named_part("filter", FILTERS, None, skip=1), named_part("classifier", CLASSIFIERS, "highest"))
+    design, classifier = named_part("filter", FILTERS, None, skip=1), named_part("classifier", CLASSIFIERS, "highest")
     on_planes = classifier.name == repr("ksr")
     front = _Part(
         corrface.Correlator if on_planes else corrface.FilterBank,
@@ -129,7 +129,7 @@ class _Part:
 
     def set(self, name: str, value: Any) -> None:
         if name in _CALLABLE_PARAMETERS and isinstance(value, str) and ":" in value:
-            self.values[name], self.texts[name] = (Plugin(value, self.folder).load(), self._text(value, self.folder))
+            self.values[name], self.texts[name] = Plugin(value, self.folder).load(), self._text(value, self.folder)
             return
         try:
             if self.is_ours and name == "keep":

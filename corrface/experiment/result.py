@@ -54,5 +54,5 @@ class UnitResult:
             arrays = dict(file)
         described, scores, start = json.loads(arrays.pop("json").tobytes()), arrays.pop("scores"), 0
         for block in described["blocks"]:
-            block["scores"], start = (scores[start : start + len(block["probes"])], start + len(block["probes"]))
+            block["scores"], start = scores[start : start + len(block["probes"])], start + len(block["probes"])
         return cls(**described | {"blocks": [Block(**block) for block in described["blocks"]], "artifacts": arrays})

@@ -36,7 +36,7 @@ def statuses(folders: list[RunFolder]) -> list[Status]:
 
 def _status(folder: RunFolder, tasks: dict[int, TaskState]) -> Status:
     record, finished = (folder.record(), folder.finished())  # read after squeue, so a task that just ended counts
-    units, tasks = (units_of(record), {number: state for number, state in tasks.items() if number not in finished})
+    units, tasks = units_of(record), {number: state for number, state in tasks.items() if number not in finished}
     problems = {
         number: (str(state), folder.path / state.task.log) for number, state in tasks.items() if not state.is_alive
     }

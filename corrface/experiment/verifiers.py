@@ -58,7 +58,7 @@ class PeakVerifier(_PooledVerifier):
     def score(self, cache: Cache, leave_one_out: bool = False) -> Outcome:
         trial = self.trial
         measures, entries = self._load(cache)
-        scores, training = (measures[self._places(trial.probes), 0], measures[self._places(trial.train), 0])
+        scores, training = measures[self._places(trial.probes), 0], measures[self._places(trial.train), 0]
         # A filter answers its own images too well, so the threshold is set on their cross-fitted measures.
         own = np.isin(trial.train.rows, trial.reference.rows)
         cross_fitted = cache.get(trial.stages.training_features(trial.reference)).array[:, 0]

@@ -66,7 +66,7 @@ class Correlator(TakesImages, TransformerMixin, BaseEstimator):
         """Centred float32 planes, of shape (n, height, width) less what `keep` drops."""
         check_is_fitted(self)
         images = as_stack(X, self.image_shape_)
-        form, scale = (choose(PLANE_FORMS, self.plane, "plane"), choose(PLANE_SCALINGS, self.scaling, "scaling"))
+        form, scale = choose(PLANE_FORMS, self.plane, "plane"), choose(PLANE_SCALINGS, self.scaling, "scaling")
         return correlate(images, self.filter_, lambda planes: scale(decimate(form(planes), self.keep)))
 
     def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> Array:

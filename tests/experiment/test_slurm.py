@@ -18,7 +18,7 @@ def cluster(require):
     Path("slurm.yaml").write_text(
         "time: 0:05:00\nmemory: 500M\ncpus: 1\nat_once: 2\ngrace_seconds: 0\nsetup: [echo set-up ran]"
     )
-    return ("--cluster", "slurm.yaml")
+    return "--cluster", "slurm.yaml"
 
 
 def until(condition):
