@@ -49,7 +49,8 @@ class Splitter:
         self.table, self.twins = dataset.table, twins
         self.names, self.labels = np.unique(dataset.subjects, return_inverse=True)
         self._selections: dict[str, Array] = {}
-        self._groupings: dict[tuple[str | None, bool], list[_Group]] = {}
+        self._groupings: dict[tuple[str | None, bool], Array] = {}
+        self._group_lists: dict[tuple[str | None, bool], list[_Group]] = {}
 
     def select(self, selection: Selection, where: str) -> Array:
         if (key := repr(selection)) not in self._selections:
@@ -106,20 +107,24 @@ class Splitter:
 
     def grouping(self, column: str | None, twins: bool = True) -> Array:
         """A number for each row, equal for those with the same value in a column, and for twins."""
-        ids = self.twins if twins else np.arange(len(self.twins))
-        return linked(ids, column_named(self.table, column, "split.group").factorize()[0]) if column else ids
+        if (column, twins) not in self._groupings:
+            ids = self.twins if twins else np.arange(len(self.twins))
+            if column:
+                ids = linked(ids, column_named(self.table, column, "split.group").factorize()[0])
+            self._groupings[column, twins] = ids
+        return self._groupings[column, twins]
 
     def _groups(self, settings: SplitSettings) -> list[_Group]:
         key = (settings.group, settings.allow_overlap)
-        if key not in self._groupings:
+        if key not in self._group_lists:
             ids = self.grouping(settings.group, twins=not settings.allow_overlap)
             members: dict[int, list[int]] = {}
             for row, group in enumerate(ids.tolist()):
                 members.setdefault(group, []).append(row)
-            self._groupings[key] = [
+            self._group_lists[key] = [
                 _Group(rows, list(Counter(self.labels[rows].tolist()).items())) for rows in members.values()
             ]
-        return self._groupings[key]
+        return self._group_lists[key]
 
     def _at_random(
         self, settings: SplitSettings, groups: list[_Group], fold: int, random: np.random.Generator
@@ -194,11 +199,9 @@ def _take(groups: list[_Group], wanted: Array, most: Array) -> tuple[list[_Group
         if fits and (gain > 0 or first):
             taken.append(group)
             for subject, count in group.counts:
-                missing[subject], room[subject], untouched[subject] = (
-                    missing[subject] - count,
-                    room[subject] - count,
-                    False,
-                )
+                missing[subject] -= count
+                room[subject] -= count
+                untouched[subject] = False
         else:
             rest.append(group)
     return taken, rest

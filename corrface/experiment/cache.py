@@ -53,7 +53,7 @@ class Job:
 @dataclass
 class Cache:
     folder: Path
-    # For each stage, the hits, misses and seconds spent since `ledger` was last cleared.
+    # For each stage, the hits, misses and seconds spent through this object.
     ledger: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(Counter))  # type: ignore[arg-type]
 
     def has(self, job: Job) -> bool:

@@ -145,7 +145,7 @@ class RunFolder:
         return aside
 
     def remove_temporaries(self) -> None:
-        """What killed writers left. Call it with the lock held and every unit done."""
+        """What killed writers left. Call it with the lock held, since only its holder writes there."""
         for folder in (self.path, self.path / "figures", self.path / "tables", self.path / "artifacts"):
             for file in folder.glob(".*.tmp"):
                 if TEMPORARY_NAME.fullmatch(file.name):

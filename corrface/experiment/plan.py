@@ -1,4 +1,4 @@
-"""From a config to its units of work. Everything that can be wrong with the input is found here."""
+"""From a config to its units of work. Faults in the data and the splits are found here."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
