@@ -26,11 +26,10 @@ _LENIENT = "haarcascade_frontalface_default.xml"  # sees more bowed and turned h
 _WINDOW = 20  # the side of the smallest face that the cascade sees, in pixels
 _SCALE_STEP = 1.15  # between the sizes that a scan tries; the cascade answers over about twice that
 _NEIGHBOURS = 2  # other windows that must agree; a lone one is usually clutter
-_MARGIN = 14  # pixels that a scan adds round the image, since the box of a close crop reaches outside it
 _MAX_ENLARGEMENT = 4  # beyond it, a scan would look for faces of a few pixels
 _OFF_CENTRE = 0.25  # a face this share of the frame from its middle counts as 0.6 of its size, and may be a bystander
 
-_ALIGN_ANGLES = (-30, -15, 0, 15, 30)  # the cascade answers within about 15 degrees of upright
+_ALIGN_TURN = 15  # degrees between the views that align a face; the cascade answers within about that of upright
 _ALIGN_SIDE = 40  # the face's side in those views, in pixels
 _ALIGN_VIEW = 64  # the views' side: room for a box that was a third off
 _ALIGN_SIZES = (28, 54)
@@ -54,10 +53,19 @@ class _Scan(NamedTuple):
     angle: float = 0
     cascade: str = _STRICT
     windows: int = _SURE  # that must confirm a face
+    margin: int = 14  # pixels added round the image, since the box of a close crop reaches outside it
+    settles: float = _OFF_CENTRE  # a face within this of the middle ends the search
 
 
 # The cheapest and likeliest first.
-_SCANS = (_Scan(80), _Scan(128), _Scan(128, angle=-25), _Scan(128, angle=25), _Scan(256))
+_SCANS = (
+    _Scan(80, margin=0, settles=_OFF_CENTRE / 2),
+    _Scan(80),
+    _Scan(128),
+    _Scan(128, angle=-25),
+    _Scan(128, angle=25),
+    _Scan(256),
+)
 _LAST_SCANS = (  # only where those find nothing
     _Scan(128, windows=_LIKELY),
     _Scan(32, windows=_LIKELY),  # a crop that is all face
@@ -78,7 +86,7 @@ def find_face(image: Array, detector: Detector | None = None) -> Face | None:
     face = None
     for scan in _SCANS:
         face = _scan(image, scan, known=face)
-        if face is not None and _off_centre(face, image) < _OFF_CENTRE:
+        if face is not None and _off_centre(face, image) < scan.settles:
             break
     return face or next(filter(None, (_scan(image, scan, known=None) for scan in _LAST_SCANS)), None)
 
@@ -93,7 +101,7 @@ def _scan(image: Array, scan: _Scan, known: Face | None) -> Face | None:
     height, width = image.shape
     scale = scan.side / np.sqrt(height * width)
     frame = Face(width / 2, height / 2, 1, scan.angle)
-    size = round(scale * height) + 2 * _MARGIN, round(scale * width) + 2 * _MARGIN
+    size = round(scale * height) + 2 * scan.margin, round(scale * width) + 2 * scan.margin
     if scale > _MAX_ENLARGEMENT or scale * min(height, width) < _WINDOW / 2:
         return known
     boxes = _cascade(scan.cascade).detectMultiScale(_octets(_view(image, frame, size, scale)), _SCALE_STEP, _NEIGHBOURS)
@@ -113,12 +121,19 @@ def _aligned(image: Array, face: Face, cascade: str, least_windows: int) -> Face
     room = (2 * _ALIGN_VIEW, 2 * _ALIGN_VIEW)
     near, size = _octets(_view(image, face, room, _ALIGN_SIDE)), (_ALIGN_VIEW, _ALIGN_VIEW)
     smallest, largest = ((side, side) for side in _ALIGN_SIZES)
-    windows = []
-    for angle in _ALIGN_ANGLES:
+
+    def windows_at(angle: float) -> list[Face]:
         turned = Face(_ALIGN_VIEW, _ALIGN_VIEW, 1, angle)
         view = _view(near, turned, size, 1).astype(np.uint8)
         boxes = _cascade(cascade).detectMultiScale(view, _ALIGN_STEP, 0, minSize=smallest, maxSize=largest)
-        windows += [_in_image(window, turned, size, 1) for window in _faces_of(boxes)]
+        return [_in_image(window, turned, size, 1) for window in _faces_of(boxes)]
+
+    upright = windows_at(0)
+    windows = list(upright)
+    for turn in (-_ALIGN_TURN, _ALIGN_TURN):
+        windows += (leaning := windows_at(turn))
+        if len(leaning) >= len(upright):  # the head leans this way, so the next view may see it too
+            windows += windows_at(2 * turn)
     if len(windows) < least_windows:
         return None
     return _in_image(Face(*np.mean(windows, axis=0)), face, room, _ALIGN_SIDE)

@@ -1,8 +1,8 @@
 """Laying templates over a probe: first whole, as the search found them, and then part by part."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from math import isqrt
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,34 +22,39 @@ _TRUST = 0.75  # the power of a part's match that is its weight; without it, har
 _WINDOW = 0.3  # the rim of a frame is more background than face
 
 
-class Alignment(NamedTuple):
-    """The templates as they lie over the probe, and last the probe. Each cell is scaled by how much it counts."""
+def align(probe: Array, maps: Array, matches: Matches, reaches: Sequence[int], weigh_parts: bool) -> Array:
+    """Move each part of each template to its own correlation peak, in steps of at most `reaches` cells.
 
-    chosen: Array
-    maps: Array  # (n + 1, rows, columns, ORIENTATIONS), as `warp` gives them
-
-
-def align(probe: Array, maps: Array, matches: Matches, reach: int, weigh_parts: bool) -> Alignment:
-    """Move each part of each template to its own correlation peak, at most `reach` cells away."""
+    A later step sees the templates already bent, so it finds what a rigid part could not, such as a turned eye.
+    The result has the templates as they lie over the probe, and last the probe: (n + 1, rows, columns, ORIENTATIONS),
+    as `warp` gives them. Each cell is scaled by how much it counts.
+    """
     grid = probe.shape[0], probe.shape[1]
-    shifts, heights = part_peaks(part_planes(probe, maps, matches, reach))
+    shifts, heights = part_peaks(part_planes(probe, maps, matches, reaches[0]))
+    for reach in reaches[1:]:
+        shifts += part_peaks(part_planes(probe, maps, matches, reach, shifts))[0]
     weights = window(grid, _WINDOW)[..., 0] * (part_trust(heights) if weigh_parts else 1)
     weights /= weights.max()
-    points = on_cells(shifts)
-    points += cell_points(grid)
-    aligned = warp(maps, matches, points, weights, spare=1)
+    aligned = warp(maps, matches, _bent_points(grid, shifts), weights, spare=1)
     aligned[-1] = as_read(probe * weights[..., None])
-    return Alignment(matches.chosen, aligned)
+    return aligned
 
 
-def part_planes(probe: Array, maps: Array, matches: Matches, reach: int) -> Array:
+def _bent_points(grid: Grid, shifts: Array, margin: int = 0) -> Array:
+    points = on_cells(shifts, margin)
+    points += cell_points(grid, margin)
+    return points
+
+
+def part_planes(probe: Array, maps: Array, matches: Matches, reach: int, moved: Array | None = None) -> Array:
     """Each part's correlation plane with each template: (n, shifts, part rows, part columns).
 
-    A part may move `reach` cells each way. Equal parts peak at 1.
+    A part may move `reach` cells each way, from where `part_peaks` has `moved` it. Equal parts peak at 1.
     """
     height, width, _ = probe.shape
     parts = height // PART, width // PART
-    points = cell_points((height, width), reach).reshape(2, -1)
+    points = cell_points((height, width), reach) if moved is None else _bent_points((height, width), moved, reach)
+    points = points.reshape(-1, 2, (height + 2 * reach) * (width + 2 * reach))
     products = _part_products(as_read(probe), maps, matches, points, 2 * reach + 1)
     energy = np.einsum("yxc,yxc->yx", probe, probe).reshape(parts[0], PART, parts[1], PART).sum(axis=(1, 3))
     pooling = _pooling(parts) / (blur(energy, _NEIGHBOURS_SIGMA).ravel() + 1e-6)
@@ -76,10 +81,15 @@ def part_trust(heights: Array) -> Array:
     return on_cells(np.maximum(best, _LEAST_MATCH) ** _TRUST)
 
 
-def on_cells(values: Array) -> Array:
-    """Spread values of shape (..., part rows, part columns) smoothly over the parts' cells."""
-    down, across = (resizer(length, length * PART, _SPREAD_SIGMA) for length in values.shape[-2:])
+def on_cells(values: Array, margin: int = 0) -> Array:
+    """Spread values of shape (..., part rows, part columns) smoothly over the parts' cells, and `margin` beyond."""
+    down, across = (_spreading(length, margin) for length in values.shape[-2:])
     return down @ (values.reshape(-1, values.shape[-1]) @ across.T).reshape(*values.shape[:-1], -1)
+
+
+@lru_cache(maxsize=32)
+def _spreading(parts: int, margin: int) -> Array:
+    return np.pad(resizer(parts, parts * PART, _SPREAD_SIGMA), [(margin, margin), (0, 0)], "edge")
 
 
 @kernel
@@ -88,11 +98,11 @@ def _part_products(probe: Array, maps: Array, matches: Matches, points: Array, s
     height, width, _ = probe.shape
     pitch, columns, last = width + side - 1, width // PART, side * side - 1
     products = np.empty((len(matches.chosen), side * side, height // PART * columns), np.float32)
-    template = np.empty((points.shape[1], ORIENTATIONS), np.int16)  # one at a time, so that it stays in the cache
+    template = np.empty((points.shape[2], ORIENTATIONS), np.int16)  # one at a time, so that it stays in the cache
     room, gains = make_room(len(template)), np.ones(len(template), np.float32)
     moves = np.array([shift // side * pitch + shift % side for shift in range(side * side)])
     for k in range(len(products)):
-        read_map(maps, matches, k, points, gains, room, template)
+        read_map(maps, matches, k, points[k % len(points)], gains, room, template)
         for top in range(0, height, PART):
             for first in range(0, side * side, 4):  # four shifts share each load of the probe
                 shifts = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)

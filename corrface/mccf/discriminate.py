@@ -4,7 +4,6 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from corrface.mccf.cells import no_products, plus_products, products_of
-from corrface.mccf.describe import ORIENTATIONS
 from corrface.simd.jit import inlined_kernel, kernel
 from corrface.stacks import Array
 
@@ -14,7 +13,7 @@ _EMPTY = 1e-8  # added to a squared length, so that an empty map's cosines are z
 
 
 def region_grams(aligned: Array, regions: int) -> Array:
-    """For each of `regions` x `regions`, the Gram matrix of the maps of an `Alignment`."""
+    """For each of `regions` x `regions`, the Gram matrix of the maps that `align` gives."""
     rows, columns = (length * np.arange(regions + 1) // regions for length in aligned.shape[1:3])
     return _grams(aligned, rows, columns, int(np.diff(rows).max() * np.diff(columns).max()))
 
@@ -40,42 +39,6 @@ def filter_answers(grams: Array, ridge: float) -> Array:
         solve(matrix.T, each, lower=True, overwrite_a=True)[1] for matrix, each in zip(matrices, products, strict=True)
     ]
     return strengths @ (weights * np.sqrt(squares[:, :-1] / squares[:, -1:])) / (strengths.sum() or 1)
-
-
-@kernel
-def likenesses(maps: Array) -> Array:
-    """The cosine of each template's fine detail with the probe's, for the maps of an `Alignment`.
-
-    Detail is each cell less the mean of its four neighbours. All faces share the broad layout of a map, and without
-    that, strangers are about as alike in any set of images.
-    """
-    count, height, width, depth = maps.shape
-    lines, cosines = maps.reshape(count, height, width * depth), np.empty(count - 1, np.float32)
-    details = np.empty((2, height - 2, (width - 2) * depth), np.int16)  # the probe's, and one template's
-    probe_squares = _detail_products(lines[-1], 0, details)[1]
-    for k in range(count - 1):
-        product, squares = _detail_products(lines[k], 1, details)
-        cosines[k] = product / np.sqrt((squares + _EMPTY) * (probe_squares + _EMPTY))
-    return cosines
-
-
-@inlined_kernel
-def _detail_products(lines: Array, place: int, details: Array) -> tuple[float, float]:
-    """Set `details[place]`, and return its products with the first of them and with itself."""
-    _, rows, length = details.shape
-    cells, product, squares = length // ORIENTATIONS, 0.0, 0.0
-    for y in range(rows):
-        above, own, below = lines[y, ORIENTATIONS:], lines[y + 1, ORIENTATIONS:], lines[y + 2, ORIENTATIONS:]
-        left, right, detail = lines[y + 1], lines[y + 1, 2 * ORIENTATIONS :], details[place, y]
-        for at in range(length):
-            detail[at] = 4 * own[at] - above[at] - below[at] - left[at] - right[at]
-    for y in range(rows):  # a row at a time, so that no total overflows
-        totals, start = no_products(), place * rows * cells
-        for cell in range(y * cells, (y + 1) * cells):
-            totals = plus_products(totals, details, start + cell, details, cell, (0, start, 0, 0))
-        found = products_of(totals)
-        product, squares = product + found[0], squares + found[1]
-    return product, squares
 
 
 @kernel

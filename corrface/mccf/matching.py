@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrface.mccf.align import Alignment, align
+from corrface.mccf.align import align
 from corrface.mccf.describe import orientation_map
-from corrface.mccf.discriminate import filter_answers, likenesses, probe_cosines, region_grams
+from corrface.mccf.discriminate import filter_answers, probe_cosines, region_grams
 from corrface.mccf.gallery import Gallery
+from corrface.mccf.likeness import likenesses
 from corrface.mccf.search import coarse_spectra, peak_shifts, peaks, shortlist, whiten, whole_planes
 from corrface.mccf.warp import Matches
 from corrface.stacks import Array
@@ -23,7 +24,8 @@ _FURTHER_SHIFT = 1.5  # an unclear probe is often in a pose that was not enrolle
 
 _FINALISTS = 4  # times that shortlist is searched in every view, so that their cost does not grow with the gallery
 _FIRST_LOOK_SHARE = 0.25  # of the final answers; in hard light it is the steadier, having no tilted views to mislead it
-_VIEW_PENALTY = 0.08  # off a peak, for each radian of tilt or e-fold zoom: weak evidence should not move a face
+_VIEW_PENALTY = 0.12  # off a peak, for each radian of tilt or e-fold zoom: weak evidence should not move a face
+_LIKENESS_SHARE = 0.5  # added to an answer: it is the better guide in hard light, and the worse in steep poses
 _SEARCH_SHARE = 0.1  # of the search's peak: enough to rank the subjects who missed the shortlist
 _FOR_LEADING = 0.3  # so that a face in a hard pose, with little likeness, still outscores the claims of others
 _LIKENESS_WEIGHT = 2.0  # beside a filter's answer; either alone tells strangers apart worse
@@ -37,7 +39,7 @@ class Matching:
     views: Array
     shortlist: int
     per_subject: int
-    part_shift: int
+    part_steps: tuple[int, ...]  # the cells that a part may move in each
     weigh_parts: bool
     discriminate: bool
     regions: int
@@ -50,7 +52,7 @@ class Matching:
             self,
             shortlist=_LONGER_SHORTLIST * self.shortlist,
             per_subject=_MORE_PER_SUBJECT * self.per_subject,
-            part_shift=int(_FURTHER_SHIFT * self.part_shift),
+            part_steps=(int(_FURTHER_SHIFT * self.part_steps[0]), min(self.part_steps[0], 1)),
         )
 
 
@@ -61,6 +63,14 @@ class _Search(NamedTuple):
     peaks: Array  # (views, templates)
 
 
+class _Look(NamedTuple):
+    """Each field has a value for every subject."""
+
+    answers: Array
+    likeness: Array
+    is_listed: Array
+
+
 def score_probe(image: Array, gallery: Gallery, matching: Matching, absent: int = -1) -> Array:
     """One image's score for each subject. The templates of the subject `absent` are left out."""
     probe = orientation_map(image, gallery.grid, gallery.shading)
@@ -68,19 +78,18 @@ def score_probe(image: Array, gallery: Gallery, matching: Matching, absent: int 
     if absent >= 0:
         present = gallery.labels != absent
         search = search._replace(templates=search.templates[present], peaks=search.peaks[:, present])
-    answers, alignment = _look(probe, gallery, matching, search)
+    look = _look(probe, gallery, matching, search)
 
     heights, owners = search.peaks.max(axis=0), gallery.labels[search.templates]
-    if _lead(answers) < matching.look_again_below:
+    if _lead(look.answers) < matching.look_again_below:
         thorough = matching.thorough()
         finalists = shortlist(heights, owners, _FINALISTS * thorough.shortlist, _FINALISTS * thorough.per_subject)
         wider = _search(probe, gallery, matching.views, np.sort(search.templates[finalists]))
-        second, alignment = _look(probe, gallery, thorough, wider)
-        answers = _FIRST_LOOK_SHARE * answers + (1 - _FIRST_LOOK_SHARE) * second
+        second = _look(probe, gallery, thorough, wider)
+        look = second._replace(answers=_FIRST_LOOK_SHARE * look.answers + (1 - _FIRST_LOOK_SHARE) * second.answers)
 
     nearest = _highest_of_each(heights, owners, gallery.n_subjects)
-    scores, is_listed = _scores(answers, gallery.labels[alignment.chosen], likenesses(alignment.maps))
-    return scores + ~is_listed * _SEARCH_SHARE * (nearest - nearest.max())
+    return _scores(look) + ~look.is_listed * _SEARCH_SHARE * (nearest - nearest.max())
 
 
 def best_plane(image: Array, gallery: Gallery, views: Array, label: int) -> Array:
@@ -104,28 +113,33 @@ def _best_matches(search: _Search, gallery: Gallery, size: int, per_subject: int
     return Matches(chosen, 1 / search.views[views], -shifts)
 
 
-def _look(probe: Array, gallery: Gallery, matching: Matching, search: _Search) -> tuple[Array, Alignment]:
-    """The answer of each subject's filter, and the alignment that it was made from."""
+def _look(probe: Array, gallery: Gallery, matching: Matching, search: _Search) -> _Look:
     matches = _best_matches(search, gallery, matching.shortlist, matching.per_subject)
-    alignment = align(probe, gallery.maps, matches, matching.part_shift, matching.weigh_parts)
-    grams, labels = region_grams(alignment.maps, matching.regions), gallery.labels[matches.chosen]
+    aligned = align(probe, gallery.maps, matches, matching.part_steps, matching.weigh_parts)
+    grams, labels, n_subjects = (
+        region_grams(aligned, matching.regions),
+        gallery.labels[matches.chosen],
+        gallery.n_subjects,
+    )
     if matching.discriminate:
-        return np.bincount(labels, filter_answers(grams, matching.ridge), gallery.n_subjects), alignment
-    return _highest_of_each(probe_cosines(grams.sum(axis=0)), labels, gallery.n_subjects), alignment
+        answers = np.bincount(labels, filter_answers(grams, matching.ridge), n_subjects)
+    else:
+        answers = _highest_of_each(probe_cosines(grams.sum(axis=0)), labels, n_subjects)
+    likeness = _highest_of_each(likenesses(aligned), labels, n_subjects)
+    return _Look(answers + _LIKENESS_SHARE * likeness, likeness, np.bincount(labels, minlength=n_subjects) > 0)
 
 
-def _scores(answers: Array, labels: Array, alike: Array) -> tuple[Array, Array]:
-    """Each answer above the mean, plus its share of the best subject's likeness; and who was on the shortlist.
+def _scores(look: _Look) -> Array:
+    """Each answer above the mean, plus its share of the best subject's likeness.
 
     The answers say who, but hardly whether: a lone subject's filter answers about 1 to anybody. The rivals' likeness
     is taken off, since it shows how alike any two faces are in this light and pose.
     """
-    is_listed = np.bincount(labels, minlength=len(answers)) > 0
-    listed, likeness = answers[is_listed], _highest_of_each(alike, labels, len(answers))[is_listed]
+    listed, likeness = look.answers[look.is_listed], look.likeness[look.is_listed]
     rivals = np.delete(likeness, listed.argmax())
     evidence = _LIKENESS_WEIGHT * likeness[listed.argmax()] - (rivals.mean() if len(rivals) else 0)
-    shares = np.clip(answers / max(listed.max(), 1e-6), 0, 1)
-    return answers - listed.mean() + shares * (_FOR_LEADING + max(evidence, 0)), is_listed
+    shares = np.clip(look.answers / max(listed.max(), 1e-6), 0, 1)
+    return look.answers - listed.mean() + shares * (_FOR_LEADING + max(evidence, 0))
 
 
 def _lead(answers: Array) -> float:

@@ -17,14 +17,6 @@ from corrface.threads import thread_map
 _STRANGERS = 96  # training images that are scored; most need the second look, so they are most of a fit's time
 _TAIL = 0.25  # scores in the tail, for each photograph of a stranger
 
-# The usual tail, as measured on several sets of real faces.
-_USUAL_START, _USUAL_SCALE = 0.73, 0.07  # for one subject with up to
-_USUAL_IMAGES = 5  # images. More images or subjects offer a stranger more to resemble,
-_START_PER_DOUBLING = 0.025  # and raise the tail by this,
-_MOST_DOUBLINGS = 5  # until they fill the shortlist
-_NO_RIVALS = 0.04  # a lone subject's strangers score this much higher, since no rival's likeness is taken off
-_USUAL_WEIGHT = 6  # it counts as much as this many enrolled people
-
 _LEAST_RATE = 1e-9  # so that a rate of zero has a finite threshold
 _LEAST_THRESHOLD = 0.1  # a blank image scores 0, and should not pass at any rate
 
@@ -40,11 +32,21 @@ class Tail(NamedTuple):
         return self.start + self.scale * float(np.log(_TAIL / max(rate, _LEAST_RATE)))
 
 
+# The usual tail, as measured on several sets of real faces.
+_USUAL = Tail(0.61, 0.062)
+_USUAL_ALONE = Tail(0.555, 0.045)  # a lone subject's score is its likeness only, with no lead over rivals
+_USUAL_IMAGES = 5  # Those hold for up to so many images. More images or subjects offer a stranger more to resemble,
+_START_PER_DOUBLING = 0.02  # and raise the tail by this,
+_MOST_DOUBLINGS = 5  # until they fill the shortlist
+_USUAL_WEIGHT = 6  # it counts as much as this many enrolled people
+
+
 def thresholds(images: Stack, labels: Array, gallery: Gallery, matching: Matching, far: float) -> tuple[float, float]:
     """The scores that `far` of strangers' claims pass, and that `far` of strangers' best scores pass."""
     n_subjects = gallery.n_subjects
     doublings = min(float(np.log2(max(len(labels) / _USUAL_IMAGES, n_subjects))), _MOST_DOUBLINGS)
-    usual = Tail(_USUAL_START + _START_PER_DOUBLING * doublings + (_NO_RIVALS if n_subjects == 1 else 0), _USUAL_SCALE)
+    start, scale = _USUAL_ALONE if n_subjects == 1 else _USUAL
+    usual = Tail(start + _START_PER_DOUBLING * doublings, scale)
     claim, best = usual.level(far * n_subjects), usual.level(far)
     # With one of two subjects left out, the other has no rival, and scores as a lone one does.
     if n_subjects > 2:

@@ -98,7 +98,7 @@ class MultiChannelCorrelationFilter(TakesImages, ScoringClassifier):
         weigh_parts: Flag = True,
         discriminate: Flag = True,
         regions: Annotated[int, Field(ge=1, le=8)] = 4,
-        ridge: Annotated[float, Field(ge=1e-4, le=1e4)] = 0.1,
+        ridge: Annotated[float, Field(ge=1e-4, le=1e4)] = 0.02,
         look_again_below: NonNegative = 0.18,
         far: Annotated[float | None, Field(ge=0, lt=1)] = 0.01,
     ) -> None:
@@ -133,7 +133,7 @@ class MultiChannelCorrelationFilter(TakesImages, ScoringClassifier):
             views=probe_views(self.zooms, (self.tilt, self.wide_tilt)),
             shortlist=self.shortlist,
             per_subject=self.per_subject,
-            part_shift=self.part_shift,
+            part_steps=(self.part_shift,),
             weigh_parts=self.weigh_parts,
             discriminate=self.discriminate,
             regions=self.regions,

@@ -128,7 +128,7 @@ def test_subjects_with_few_images_are_known_in_a_mirror(model):
 
 def test_discrimination_cancels_what_subjects_share():
     others = ~np.eye(6, dtype=bool)
-    assert np.abs(fitted().subject_scores(IMAGES[::3])[others]).max() < 0.2
+    assert fitted().subject_scores(IMAGES[::3])[others].max() < 0
     assert fitted(discriminate=False).subject_scores(IMAGES[::3])[others].mean() > 0.3
 
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from scipy import fft, ndimage
+from scipy import fft, ndimage, signal
 
 from corrface.mccf.align import align, on_cells, part_peaks, part_planes, part_trust
 from corrface.mccf.cells import LEVELS
 from corrface.mccf.describe import ORIENTATIONS, PART, grid_for, mirror, orientation_map
-from corrface.mccf.discriminate import filter_answers, likenesses, region_grams
+from corrface.mccf.discriminate import filter_answers, region_grams
+from corrface.mccf.likeness import likenesses
 from corrface.mccf.search import COARSE, peak_shifts, peaks, shortlist, whiten, whitener
 from corrface.mccf.search_filters import Filters
 from corrface.mccf.thresholds import measured_level
@@ -174,17 +175,36 @@ def test_answers_are_those_of_filters_that_meet_their_constraints():
     np.testing.assert_allclose(filter_answers((vectors @ vectors.T)[None], 1e-9), vectors[-1] @ filters, atol=1e-6)
 
 
-def test_likeness_is_near_one_for_a_template_and_low_for_another_pattern():
+def test_a_second_step_carries_parts_beyond_the_first_steps_reach():
+    template = map_of(texture(3, 128), (32, 32))
+    probe = template[4:28, 6:30]
+
+    def match(reaches):
+        moved, aligned_probe = align(probe, pack(template)[None], in_place(1), reaches, False).astype(float)
+        return cosine(moved, aligned_probe)
+
+    assert match([1, 1]) > match([1]) + 0.1
+
+
+def test_likeness_is_high_for_a_template_and_near_zero_for_another_pattern():
     maps = np.array([map_of(texture(seed)) for seed in range(2)])
-    other, same = likenesses(align(maps[1], pack(maps), in_place(2), reach=0, weigh_parts=False).maps)
-    assert same > 0.95
-    assert other < 0.2
+    other, same = likenesses(align(maps[1], pack(maps), in_place(2), reaches=[0], weigh_parts=False))
+    assert same > 0.5
+    assert abs(other) < 0.1
 
 
-def test_likeness_is_the_cosine_of_the_laplacians():
-    maps = as_read(np.array([map_of(texture(seed)) for seed in range(3)]))
+def test_likeness_is_the_peak_less_the_sidelobes_of_the_laplacians_plane():
+    maps = as_read(np.array([map_of(texture(seed) + texture(9)) for seed in range(3)]))
     *templates, probe = ndimage.laplace(maps.astype(float), axes=(1, 2))[:, 1:-1, 1:-1]
-    np.testing.assert_allclose(likenesses(maps), [cosine(each, probe) for each in templates], atol=1e-4)
+    energy = (probe**2).sum(axis=2, keepdims=True)
+    probe /= np.sqrt(energy + 0.3 * energy.mean())
+
+    def naive(template):
+        padded = np.pad(template, [(1, 1), (1, 1), (0, 0)])
+        plane = signal.correlate(padded, probe, "valid")[..., 0] / np.linalg.norm(template) / np.linalg.norm(probe)
+        return plane[1, 1] - 1.5 * plane[[0, 1, 1, 2], [1, 0, 2, 1]].mean()
+
+    np.testing.assert_allclose(likenesses(maps), [naive(each) for each in templates], atol=1e-3)
 
 
 @pytest.mark.parametrize(("claims", "rate"), [(1, 0.001), (1, 0.4), (20, 0.01), (20, 2)])
