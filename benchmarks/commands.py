@@ -15,7 +15,7 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from benchmarks.harness import Row, dataset, is_real, label, readable
+from benchmarks.harness import Row, dataset, is_real, label, readable, synthetic_people
 
 
 def memory_of(process: int) -> int:
@@ -106,9 +106,11 @@ def time_large_runs() -> Iterator[Row]:
             yield timed(
                 f"`ot` and `ot-svm` on {186 * persons} images of {persons} subjects, 96x96", f"run {config}", folder
             )
-        crowd = {"name": "synthetic", "like": "orl", "subjects": 1200, "frame": [32, 32], "where": {"image": {"to": 4}}}
+        images, subjects = synthetic_people(1200, 4, (32, 32))
+        np.savez(Path(folder, "crowd.npz"), images=images, subjects=subjects)
+        crowd = {"arrays": "crowd.npz", "images": "images", "subjects": "subjects"}
         config = write_config(folder, "crowd", dataset=crowd, methods=["ot-svm"], split={"test_per_subject": 1})
-        yield timed("`ot-svm` on 4800 images of 1200 subjects, 32x32", f"run {config}", folder)
+        yield timed("`ot-svm` on 4800 images of 1200 subjects, 32x32, from a file", f"run {config}", folder)
         frames = {"name": "synthetic", "like": "ncku", "frame": [480, 640], "where": {"mirrored": False}}
         config = write_config(folder, "frames", dataset=frames, methods=["mace", "ot-svm"], repeats=2)
         yield timed("`mace` and `ot-svm` on 3330 images of 90 subjects, 480x640, 2 repeats", f"run {config}", folder)

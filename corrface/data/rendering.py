@@ -35,7 +35,8 @@ def _paint(person: np.random.Generator, day: np.random.Generator) -> Array:
     across = np.abs(np.linspace(-np.pi, np.pi, _TEXTURE[1]))
 
     def spot(x: float, y: float, width: float, height: float) -> Array:
-        return np.exp(-((((across - x) / width) ** 2 + ((down - y) / height) ** 2) ** 2))
+        away = ((across - x) / width) ** 2 + ((down - y) / height) ** 2
+        return np.exp(-(np.minimum(away, 7) ** 2))  # beyond that it is nothing, and exp is slow to underflow
 
     grain = 0.07 * _smooth_noise(person, (10, 20), _TEXTURE) + 0.04 * _smooth_noise(person, (32, 64), _TEXTURE)
     texture = person.uniform(0.55, 0.8) * (1 + grain + 0.04 * _smooth_noise(day, (16, 32), _TEXTURE))

@@ -33,7 +33,7 @@ class Tail(NamedTuple):
 
 
 # The usual tail, as measured on several sets of real faces.
-_USUAL = Tail(0.61, 0.062)
+_USUAL = Tail(0.62, 0.063)
 _USUAL_ALONE = Tail(0.555, 0.045)  # a lone subject's score is its likeness only, with no lead over rivals
 _USUAL_IMAGES = 5  # Those hold for up to so many images. More images or subjects offer a stranger more to resemble,
 _START_PER_DOUBLING = 0.02  # and raise the tail by this,

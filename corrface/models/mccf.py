@@ -48,7 +48,7 @@ class MultiChannelCorrelationFilter(TakesImages, ScoringClassifier):
     per_subject : int
         How many of those one subject may have, while others' templates are left. The second look trebles it.
     part_shift : int
-        How many cells each part of a template may move, and half as far again in the second look.
+        How many cells each part of a template may move; in the second look half as far again, and then one more.
         Zero: templates are rigid.
     weigh_parts : bool
         Whether the parts of a probe that no template matches count for less.
@@ -155,7 +155,7 @@ class MultiChannelCorrelationFilter(TakesImages, ScoringClassifier):
         return Scorer(self.gallery_, self.matching_, self.image_shape_)
 
     def subject_scores(self, X: Any) -> Array:
-        """Scores of shape (n, n_subjects): mostly over 1 for a face's own subject, and 0.75 for a stranger's best."""
+        """Scores of shape (n, n_subjects): mostly over 0.8 for a face's own subject, and 0.6 for a stranger's best."""
         return self.plain_scorer()(X)
 
     def planes(self, X: Any, subject: Any) -> Array:
