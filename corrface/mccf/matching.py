@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corrface.garbage import reuse_freed_memory
 from corrface.mccf.align import align
 from corrface.mccf.describe import orientation_map
 from corrface.mccf.discriminate import filter_answers, probe_cosines, region_grams
@@ -73,6 +74,7 @@ class _Look(NamedTuple):
 
 def score_probe(image: Array, gallery: Gallery, matching: Matching, absent: int = -1) -> Array:
     """One image's score for each subject. The templates of the subject `absent` are left out."""
+    reuse_freed_memory()
     probe = orientation_map(image, gallery.grid, gallery.shading)
     search = _search(probe, gallery, matching.upright_views)
     if absent >= 0:
