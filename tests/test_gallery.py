@@ -155,9 +155,8 @@ def georgia_crops(georgia_tech):
     return corrface.prepare_images(files, crop="detect", size=(112, 112)).reshape(-1, 15, 112, 112)
 
 
-# With one person enrolled the aim of 90% found is missed: see the table in docs/mccf.md.
-@pytest.mark.parametrize(("count", "least_found"), [(1, 0.85), (3, 0.9), (15, 0.9)])
-def test_over_all_galleries_of_the_first_people_strangers_are_seldom_named(georgia_crops, count, least_found):
+@pytest.mark.parametrize("count", [1, 3, 15])
+def test_over_all_galleries_of_the_first_people_strangers_are_seldom_named(georgia_crops, count):
     named, found = [], []
     for people in np.split(georgia_crops[:15], 15 // count):
         model = corrface.MultiChannelCorrelationFilter().fit(np.concatenate(people[:, :5]), np.arange(count).repeat(5))
@@ -166,7 +165,7 @@ def test_over_all_galleries_of_the_first_people_strangers_are_seldom_named(georg
         is_right = own.argmax(axis=1) == np.arange(count).repeat(10)
         found.append(np.mean(is_right & (own.max(axis=1) >= model.open_set_threshold_)))
     assert np.mean(named) <= 0.02
-    assert np.mean(found) >= least_found
+    assert np.mean(found) >= 0.9
 
 
 def test_strangers_are_seldom_named_and_the_enrolled_mostly_found(georgia_tech):

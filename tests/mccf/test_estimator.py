@@ -128,7 +128,8 @@ def test_subjects_with_few_images_are_known_in_a_mirror(model):
 
 def test_discrimination_cancels_what_subjects_share():
     others = ~np.eye(6, dtype=bool)
-    assert fitted().subject_scores(IMAGES[::3])[others].max() < 0
+    rejected = fitted().subject_scores(IMAGES[::3])[others]
+    assert -0.25 < rejected.min() <= rejected.max() < 0  # below zero, since the subjects' mean is taken off
     assert fitted(discriminate=False).subject_scores(IMAGES[::3])[others].mean() > 0.3
 
 

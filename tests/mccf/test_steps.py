@@ -204,7 +204,7 @@ def test_likeness_is_the_peak_less_the_sidelobes_of_the_laplacians_plane():
         plane = signal.correlate(padded, probe, "valid")[..., 0] / np.linalg.norm(template) / np.linalg.norm(probe)
         return plane[1, 1] - 1.5 * plane[[0, 1, 1, 2], [1, 0, 2, 1]].mean()
 
-    np.testing.assert_allclose(likenesses(maps), [naive(each) for each in templates], atol=1e-3)
+    np.testing.assert_allclose(likenesses(maps), [naive(each) for each in templates], atol=1e-4)
 
 
 @pytest.mark.parametrize(("claims", "rate"), [(1, 0.001), (1, 0.4), (20, 0.01), (20, 2)])
