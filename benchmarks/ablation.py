@@ -33,7 +33,7 @@ DRAWS = 3
 
 
 def probes_of(faces: Faces) -> np.ndarray:
-    return ~faces.trains & faces.has_face & np.isin(faces.subjects, faces.people[: faces.developed_on])
+    return ~faces.trains & faces.has_face & faces.was_developed_on
 
 
 def errors(faces: Faces, kept: int, change: dict[str, object], draw: int) -> int:

@@ -27,6 +27,10 @@ class Faces(NamedTuple):
     def has_face(self) -> np.ndarray:
         return self.images.any(axis=(1, 2))
 
+    @property
+    def was_developed_on(self) -> np.ndarray:
+        return np.isin(self.subjects, self.people[: self.developed_on])
+
     def fitted_to(self, people: list[str], far: float | None) -> MultiChannelCorrelationFilter:
         rows = self.trains & self.has_face & np.isin(self.subjects, people)
         return MultiChannelCorrelationFilter(far=far).fit(self.images[rows], self.subjects[rows])
@@ -95,7 +99,7 @@ def rank_1() -> Iterator[Row]:
         probes = ~faces.trains
         answers = faces.fitted_to(faces.people, None).predict(faces.images[probes])
         right = (answers == faces.subjects[probes]) & faces.has_face[probes]
-        seen = np.isin(faces.subjects[probes], faces.people[: faces.developed_on])
+        seen = faces.was_developed_on[probes]
         yield {
             "Set, and its training images": name,
             "People": str(len(faces.people)),

@@ -131,7 +131,8 @@ def _aligned(image: Array, face: Face, cascade: str, least_windows: int) -> Face
     upright = windows_at(0)
     windows = list(upright)
     for turn in (-_ALIGN_TURN, _ALIGN_TURN):
-        windows += (leaning := windows_at(turn))
+        leaning = windows_at(turn)
+        windows += leaning
         if len(leaning) >= len(upright):  # the head leans this way, so the next view may see it too
             windows += windows_at(2 * turn)
     if len(windows) < least_windows:

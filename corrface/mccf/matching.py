@@ -118,11 +118,8 @@ def _best_matches(search: _Search, gallery: Gallery, size: int, per_subject: int
 def _look(probe: Array, gallery: Gallery, matching: Matching, search: _Search) -> _Look:
     matches = _best_matches(search, gallery, matching.shortlist, matching.per_subject)
     aligned = align(probe, gallery.maps, matches, matching.part_steps, matching.weigh_parts)
-    grams, labels, n_subjects = (
-        region_grams(aligned, matching.regions),
-        gallery.labels[matches.chosen],
-        gallery.n_subjects,
-    )
+    grams = region_grams(aligned, matching.regions)
+    labels, n_subjects = gallery.labels[matches.chosen], gallery.n_subjects
     if matching.discriminate:
         answers = np.bincount(labels, filter_answers(grams, matching.ridge), n_subjects)
     else:
