@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corrface.correlation.lane_channels import fill_summed_planes, fill_summed_summaries
-from corrface.correlation.lane_planes import STRIP, fill_planes, fill_summaries, make_workbench, pack_images
+from corrface.correlation.lane_planes import STRIP, fill_planes, make_workbench, pack_images
+from corrface.correlation.lane_summaries import WORTH_BOUNDING, fill_summaries, make_ceilings
 from corrface.correlation.peaks import Summary
 from corrface.correlation.planes import ratio, zero_padded
 from corrface.simd.lanes import LANES, zero_lanes
@@ -51,7 +52,7 @@ class CompiledTransform(threading.local):
 
     def __init__(self, filters: Spectra, shape: tuple[int, ...], batch: int) -> None:
         self.filters, self.shape, self.pixels = filters, shape, shape[0] * shape[1]
-        self.bench = make_workbench(*shape)
+        self.bench, self.ceilings = make_workbench(*shape), make_ceilings(shape[1])
         self.packed = zero_lanes(batch, len(self.bench.work), shape[1])
 
     def spectra(self, images: Array) -> Spectra:
@@ -68,10 +69,10 @@ class CompiledTransform(threading.local):
         scales, means = np.outer(probes.scales, filters.scales), np.outer(probes.constants, filters.constants)
         return scales / self.pixels, means / self.pixels
 
-    def summaries(self, probes: Spectra) -> Summary:
+    def summaries(self, probes: Spectra, with_fall: bool) -> Summary:
         scales, means = self._scales_and_means(probes, self.filters)
         found = np.zeros((*scales.shape, 3))
-        self._fill_summaries(probes, found)
+        self._fill_summaries(probes, not with_fall and self.shape[1] >= WORTH_BOUNDING, found)
         return Summary(
             found[..., 0] * scales, -found[..., 1] * scales, means, np.sqrt(found[..., 2]) * scales, self.pixels
         )
@@ -83,8 +84,8 @@ class CompiledTransform(threading.local):
         self._fill_planes(probes, filters, scales, means, planes)
         return planes[..., : self.shape[1]]
 
-    def _fill_summaries(self, probes: Spectra, found: Array) -> None:
-        fill_summaries(probes.packed, self.filters.packed, self.bench, found)
+    def _fill_summaries(self, probes: Spectra, bounded: bool, found: Array) -> None:
+        fill_summaries(probes.packed, self.filters.packed, bounded, self.bench, self.ceilings, found)
 
     def _fill_planes(self, probes: Spectra, filters: Spectra, scales: Array, means: Array, planes: Array) -> None:
         fill_planes(probes.packed, filters.packed, scales, means, self.bench, planes)
@@ -108,8 +109,10 @@ class ChannelsTransform(CompiledTransform):
         means = np.vecdot(probes.constants[:, None], filters.constants)
         return np.outer(probes.scales, filters.scales) / self.pixels, means / self.pixels
 
-    def _fill_summaries(self, probes: Spectra, found: Array) -> None:
-        fill_summed_summaries(probes.packed, self.filters.packed, self.total, self.ones, self.bench, found)
+    def _fill_summaries(self, probes: Spectra, bounded: bool, found: Array) -> None:
+        fill_summed_summaries(
+            probes.packed, self.filters.packed, self.total, self.ones, bounded, self.bench, self.ceilings, found
+        )
 
     def _fill_planes(self, probes: Spectra, filters: Spectra, scales: Array, means: Array, planes: Array) -> None:
         fill_summed_planes(probes.packed, filters.packed, self.total, self.ones, scales, means, self.bench, planes)

@@ -3,7 +3,8 @@
 `total` is scratch memory for one packed spectrum, and `ones` is the packed filter that changes nothing.
 """
 
-from corrface.correlation.lane_planes import Workbench, fill_planes, fill_summaries
+from corrface.correlation.lane_planes import Workbench, fill_planes
+from corrface.correlation.lane_summaries import Ceilings, fill_summaries
 from corrface.simd.jit import inner_kernel, lean_kernel
 from corrface.simd.lanes import load, store, times_conjugate
 from corrface.stacks import Array
@@ -22,12 +23,19 @@ def _sum_products(probe: Array, filter_: Array, total: Array) -> None:
 
 @lean_kernel
 def fill_summed_summaries(
-    probes: Array, filters: Array, total: Array, ones: Array, bench: Workbench, out: Array
+    probes: Array,
+    filters: Array,
+    total: Array,
+    ones: Array,
+    bounded: bool,
+    bench: Workbench,
+    ceilings: Ceilings,
+    out: Array,
 ) -> None:
     for j in range(len(filters)):
         for i in range(len(probes)):
             _sum_products(probes[i], filters[j], total)
-            fill_summaries(total, ones, bench, out[i : i + 1, j : j + 1])
+            fill_summaries(total, ones, bounded, bench, ceilings, out[i : i + 1, j : j + 1])
 
 
 @lean_kernel

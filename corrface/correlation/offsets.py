@@ -43,6 +43,6 @@ class _OffsetTransform:
     def planes(self, probes: Any, part: slice) -> Array:
         return self.inner.planes(probes[0], part) + probes[1][:, part, None, None].astype(np.float32)
 
-    def summaries(self, probes: Any) -> Summary:
-        summary = self.inner.summaries(probes[0])
+    def summaries(self, probes: Any, with_fall: bool) -> Summary:
+        summary = self.inner.summaries(probes[0], with_fall)
         return summary._replace(mean=summary.mean + probes[1])

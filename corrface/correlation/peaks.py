@@ -14,7 +14,7 @@ class Summary(NamedTuple):
     """What most measures need of a plane. It can be had faster than the plane itself."""
 
     rise: Array  # the highest point, above the mean
-    fall: Array  # the lowest point, below the mean
+    fall: Array  # the lowest point, below the mean; it may be NaN for a measure that does not need it
     mean: Array
     deviation: Array
     pixels: int
@@ -32,6 +32,7 @@ class SummaryMeasure:
     """A measure that needs only the summary. Like any measure, it can be called on planes."""
 
     of_summary: Callable[[Summary], Array]
+    needs_fall: bool = False
 
     def __call__(self, planes: Array) -> Array:
         return self.of_summary(summarise(planes))
@@ -91,7 +92,7 @@ def windowed_peak_to_sidelobe(planes: Array, window: int = 20, mask: int = 5) ->
 MEASURES: dict[str, Callable[[Array], Array]] = {
     "psr": SummaryMeasure(peak_to_sidelobe),
     "psr_window": windowed_peak_to_sidelobe,
-    "pce": SummaryMeasure(peak_to_correlation_energy),
+    "pce": SummaryMeasure(peak_to_correlation_energy, needs_fall=True),
     "peak": SummaryMeasure(peak_height),
     "origin": at_origin,
 }

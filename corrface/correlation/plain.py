@@ -26,7 +26,7 @@ class PlainTransform:
         planes = fft.fftshift(fft.ifft2(products, overwrite_x=True), axes=(-2, -1))
         return planes.real if self.is_real else planes
 
-    def summaries(self, probes: Array) -> Summary:
+    def summaries(self, probes: Array, with_fall: bool) -> Summary:
         each = [summarise(as_seen(self.planes(probes, slice(k, k + 1)))) for k in range(len(self.conjugates))]
         rise, fall, mean, deviation = (np.hstack([summary[field] for summary in each]) for field in range(4))
         return Summary(rise, fall, mean, deviation, each[0].pixels)

@@ -61,7 +61,7 @@ class PlaneSource:
         def measured(rows: slice) -> Array:
             probes = transform.spectra(images[rows])
             if isinstance(measure, SummaryMeasure) and hasattr(transform, "summaries"):
-                return measure.of_summary(transform.summaries(probes))
+                return measure.of_summary(transform.summaries(probes, measure.needs_fall))
             parts = slices(count, 2 * self._at_once // batch)
             return np.hstack([_measure_each(as_seen(transform.planes(probes, part)), measure) for part in parts])
 

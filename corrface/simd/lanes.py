@@ -186,22 +186,25 @@ def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
 
 
 @intrinsic
-def transpose(_typing: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
-    """Copy LANES values from `start` on to `at` on, so that lane j of value i becomes lane i of value j."""
+def transpose(_typing: Any, source: Any, start: Any, places: Any, target: Any, at: Any) -> Any:
+    """Copy the LANES values at `start + places` to `at` on, so that lane j of value i becomes lane i of value j."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        half = ir.VectorType(ir.FloatType(), LANES)
-        places = [_address(context, builder, signature.args[k], *arguments[k : k + 2]) for k in (0, 2)]
-        halves = [builder.bitcast(place, half.as_pointer()) for place in places]
-        for part in range(2):
-            origins, goals = (
-                [builder.gep(each, [ir.IntType(32)(2 * i + part)]) for i in range(LANES)] for each in halves
-            )
-            rows = _transposed(builder, [builder.load(origin, align=4) for origin in origins])
-            for row, goal in zip(rows, goals, strict=True):
-                builder.store(row, goal, align=4)
+        half, index = ir.VectorType(ir.FloatType(), LANES), context.get_value_type(types.intp)
+        first, goal = (_address(context, builder, signature.args[k], *arguments[k : k + 2]) for k in (0, 3))
+        listed = _address(context, builder, signature.args[2], arguments[2], index(0), index)
+        origins = [builder.gep(first, [builder.load(builder.gep(listed, [index(i)]))]) for i in range(LANES)]
+        goals = [builder.gep(goal, [index(i)]) for i in range(LANES)]
 
-    return types.none(source, types.intp, target, types.intp), generate
+        def halves(values: list[Any], part: int) -> list[Any]:
+            return [builder.gep(builder.bitcast(value, half.as_pointer()), [index(part)]) for value in values]
+
+        for part in range(2):
+            rows = _transposed(builder, [builder.load(origin, align=4) for origin in halves(origins, part)])
+            for row, place in zip(rows, halves(goals, part), strict=True):
+                builder.store(row, place, align=4)
+
+    return types.none(source, types.intp, places, target, types.intp), generate
 
 
 # The rest see a value as separate real numbers.
@@ -214,6 +217,19 @@ smaller = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<",
 # Integers can ride in a value too. Products of 16-bit ones are exact, and twice as many fit in an instruction.
 _WHOLE, _SHORT = ir.VectorType(ir.IntType(32), 2 * LANES), ir.VectorType(ir.IntType(16), 4 * LANES)
 as_floats = _unary(lambda builder, x: builder.sitofp(builder.bitcast(x, _WHOLE), _VECTOR))
+
+
+@_binary
+def moduli_from_above(builder: Any, z: Any, w: Any) -> Any:
+    """The moduli of `z`, followed by those of `w`, each too high by at most 6%.
+
+    Halving the bits of a float halves its exponent, and follows the square root's tangent at a power of four.
+    """
+    parts = (_pick(builder, z, w, own + [place + 2 * LANES for place in own]) for own in (_REAL, _IMAGINARY))
+    squares = builder.fadd(*(builder.fmul(part, part, flags=_FUSED) for part in parts), flags=_FUSED)
+    halved = builder.lshr(builder.bitcast(squares, _WHOLE), _WHOLE([1] * 2 * LANES))
+    half_of_one = int(np.float32(1).view(np.int32)) // 2
+    return builder.bitcast(builder.add(halved, _WHOLE([half_of_one] * 2 * LANES)), _VECTOR)
 
 
 @intrinsic

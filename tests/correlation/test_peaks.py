@@ -48,6 +48,28 @@ def test_the_fast_measures_match_float64(name, shape, probes, subjects):
     check_against_float64(name, shape, probes, subjects)
 
 
+@given(
+    st.tuples(st.sampled_from([1, 2, 15, 16, 32, 33, 50]), st.integers(150, 200)),
+    st.sampled_from(["spikes", "rows", "columns", "stripes", "waves"]),
+    st.sampled_from([0, 0.01, 1]),
+    st.integers(0, 99),
+)
+def test_no_column_that_holds_the_peak_is_ruled_out(shape, kind, noise, seed):
+    """Under the filter that changes nothing, a plane is its image. In these the columns' bounds are tight."""
+    random = np.random.default_rng(seed)
+    heights = random.choice([-1, 1], (4, 1, shape[1])) + 0.01 * random.random((4, 1, shape[1]))
+    rows = np.arange(shape[0])[:, None]
+    planes = {
+        "spikes": heights * (rows == random.integers(shape[0], size=heights.shape)),
+        "rows": heights * (rows == 0),
+        "columns": heights * np.ones(shape),
+        "stripes": heights * (-1) ** rows + random.random(heights.shape),
+        "waves": heights * np.cos(2 * np.pi * rows / shape[0]) + random.random(heights.shape),
+    }[kind] + noise * random.standard_normal((4, *shape))
+    found = Bank(np.ones((1, *shape), np.complex64)[:, : shape[0] // 2 + 1], shape).measures(planes, MEASURES["peak"])
+    np.testing.assert_allclose(found[:, 0], planes.max(axis=(1, 2)), atol=1e-5)
+
+
 @given(st.tuples(st.integers(1, 80), st.integers(1, 80)), st.sampled_from([1e-12, 1, 1e12]))
 @example((238, 314), 1)
 @example((125, 49), 1)
