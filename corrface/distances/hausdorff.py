@@ -9,7 +9,7 @@ from corrface.stacks import Array, as_stack
 from corrface.threads import slices, thread_map
 
 POINT_SETS = {"rows": (0, 1, 2), "columns": (0, 2, 1)}
-_DIRECTIONS, _MODIFIED_DIRECTIONS = 23, 79  # a sketch also holds the remainder's length
+_DIRECTIONS, _MODIFIED_DIRECTIONS = 31, 55  # a sketch also holds the remainder's length
 _TILE = 32  # planes a side: their sketches stay in cache
 _MODIFIED_TILE = 12  # there the planes themselves have to
 
@@ -40,7 +40,6 @@ def hausdorff_matrix(a: Any, b: Any = None, *, points: str = "rows", modified: b
     """
     from corrface.distances import modified_hausdorff, nearest_rows
     from corrface.distances.sketches import find_basis, sketch
-    from corrface.simd.lanes import zero_lanes
 
     axes = choose(POINT_SETS, points, "point set")
     stacks = [np.asarray(as_stack(planes)).transpose(axes) for planes in ([a] if b is None else [a, b])]
@@ -54,21 +53,14 @@ def hausdorff_matrix(a: Any, b: Any = None, *, points: str = "rows", modified: b
 
     # A sketch costs about as much as a few unaided pairs.
     if modified:
-        basis = find_basis(stacks, _MODIFIED_DIRECTIONS if distances.size > 8 else 0)
+        basis = find_basis(stacks[-1], _MODIFIED_DIRECTIONS if distances.size > 8 else 0)
     else:
-        basis = find_basis(stacks, _DIRECTIONS if min(distances.shape) > 4 else 0)
+        basis = find_basis(stacks[-1], _DIRECTIONS if min(distances.shape) > 4 else 0)
     sketched = [sketch(stack, basis) for stack in stacks]
-    if modified:
-        rounded, unit = modified_hausdorff.rounded(sketched)
+    left, right, kernels = sketched[0], sketched[-1], modified_hausdorff if modified else nearest_rows
 
     def fill(tile: Array) -> None:
-        if modified:
-            left, right = rounded[0], rounded[-1]
-            room = modified_hausdorff.make_scratch(left, right)
-            modified_hausdorff.fill_tile(left, right, tile, b is None, unit * basis.scale, room, distances)
-        else:
-            scratch = zero_lanes(3, max(each.sketches.shape[1] for each in sketched)).reshape(3, -1)
-            nearest_rows.fill_tile(sketched[0], sketched[-1], tile, b is None, basis.scale, scratch, distances)
+        kernels.fill_tile(left, right, tile, b is None, kernels.make_scratch(left, right), distances)
 
     side = min(_MODIFIED_TILE if modified else _TILE, max(distances.shape) // 4)
     tiles = [

@@ -107,15 +107,21 @@ def least_of(_typing: Any, value: Any) -> Any:
     return types.float32(_lanes), generate
 
 
-@intrinsic
-def at_most(_typing: Any, value: Any, limit: Any) -> Any:
-    """An integer whose bit k says whether number k is at most its limit."""
+def _comparison(symbol: str) -> Any:
+    """Of two values. It gives an integer whose bit k says whether it holds for their numbers k."""
 
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered("<=", *arguments), ir.IntType(2 * LANES))
-        return builder.zext(bits, ir.IntType(64))
+    @intrinsic
+    def operation(_typing: Any, left: Any, right: Any) -> Any:
+        def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+            bits = builder.bitcast(builder.fcmp_ordered(symbol, *arguments), ir.IntType(2 * LANES))
+            return builder.zext(bits, ir.IntType(64))
 
-    return types.int64(_lanes, _lanes), generate
+        return types.int64(_lanes, _lanes), generate
+
+    return operation
+
+
+at_most, equal = _comparison("<="), _comparison("==")
 
 
 @intrinsic
