@@ -12,6 +12,7 @@ from corrface.distances.nearest_rows import lower_bounds, row_distance
 from corrface.distances.sketches import BLOCK, Side, Sketched, Tolerance, farthest_distance, highest_bound, pair_of
 from corrface.simd.jit import inlined_kernel, inner_kernel, lean_kernel
 from corrface.simd.lanes import (
+    CACHE_LINE,
     at_most,
     larger,
     least_of,
@@ -19,6 +20,7 @@ from corrface.simd.lanes import (
     lowest_bit,
     plus,
     plus_pair_products,
+    prefetch,
     smaller,
     store,
     zero,
@@ -49,9 +51,12 @@ def make_scratch(a: Sketched, b: Sketched) -> Scratch:
 
 @inlined_kernel
 def _bound_four_rows(a: Side, top: int, b: Side, bounds: Array) -> None:
-    """Four, since they can share each load."""
+    """Four, since they can share each load. Meanwhile memory is idle, so it fetches `b`'s plane for later."""
+    lines = b.plane.nbytes // (CACHE_LINE * len(b.pairs) * (len(a.lengths) // 4)) + 1
     (blocks, depth, _), own, lane = b.pairs.shape, a.pairs[top // BLOCK], np.uintp(top % BLOCK)
     for block in range(blocks):
+        for line in range(lines):
+            prefetch(b.plane, (top // 4 * blocks + block) * lines + line)
         p = q = r = s = zero()
         for k in range(depth):
             pairs = load(b.pairs, block * depth + k)
