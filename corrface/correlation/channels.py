@@ -5,7 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from corrface.errors import InputError
-from corrface.simd.jit import kernel
+from corrface.simd.jit import lean_kernel
+from corrface.simd.lanes import LANES, load, store, zero_lanes
 from corrface.stacks import Array
 
 BLACK_LEVEL = 0.02  # of the image's range, added before the logarithm so that the noise of black makes no edges
@@ -65,36 +66,51 @@ def bandpass(image: Array) -> Array:
     return np.tanh(detail / (contrast + _CONTRAST_FLOOR * contrast.mean() + 1e-6))
 
 
-def orientations(image: Array, count: int) -> Array:
-    """Shape (height, width, count): each pixel's gradient, shared by the two directions next to its own.
+def orientations(image: Array, count: int, size: tuple[int, ...], sigma: float) -> Array:
+    """How much edge points each way, blurred by `sigma` pixels and read at `size`: of shape (rows, count, columns).
 
-    Direction k is k / count of a turn from the x axis towards the y axis. The image needs two pixels a side.
+    Each pixel's gradient is shared by the two directions next to its own. Direction k is k / count of a turn from
+    the x axis towards the y axis. The image needs two pixels a side.
     """
-    dy, dx = np.gradient(image)
-    return _vote(np.sqrt(dy * dy + dx * dx), np.arctan2(dy, dx), count)
+    (height, width), (dy, dx) = image.shape, np.gradient(image)
+    spreads, reach = _spreads(width, size[1], sigma)
+    votes = zero_lanes(height, count, spreads.shape[1])
+    _vote(np.sqrt(dy * dy + dx * dx), np.arctan2(dy, dx), spreads, reach, votes)
+    return (resizer(height, size[0], sigma) @ votes.reshape(height, -1)).reshape(size[0], count, -1)[..., : size[1]]
+
+
+@lru_cache(maxsize=16)
+def _spreads(width: int, columns: int, sigma: float) -> tuple[Array, Array]:
+    """Each pixel's weights for the columns, as lane values, and the range of those values that are not zero."""
+    spreads = zero_lanes(width, -(-columns // (2 * LANES)))
+    spreads.reshape(width, -1)[:, :columns] = resizer(width, columns, sigma).T
+    used = np.count_nonzero(spreads, axis=(2, 3)) > 0
+    return spreads, np.column_stack([used.argmax(axis=1), used.shape[1] - used[:, ::-1].argmax(axis=1)])
 
 
 def orientation_channels(image: Array) -> Array:
     """Shape (8, height, width): the strength of the edges in each direction, about its mean."""
     if min(image.shape) < 2:
         raise InputError(f"orientations need two pixels a side; the image has {image.shape[0]}x{image.shape[1]}")
-    votes = orientations(without_shading(logarithm(unit_range(image)), _SHADING_SIGMA), _DIRECTIONS)
+    detail = without_shading(logarithm(unit_range(image)), _SHADING_SIGMA)
     # The root keeps one hard edge, such as a shadow's, from outweighing many faint ones.
-    strengths = np.sqrt(blur(np.ascontiguousarray(votes.transpose(2, 0, 1)), _POOLING_SIGMA))
+    strengths = np.sqrt(orientations(detail, _DIRECTIONS, image.shape, _POOLING_SIGMA).swapaxes(0, 1), order="C")
     return strengths - strengths.mean(axis=(1, 2), keepdims=True)
 
 
-@kernel
-def _vote(strength: Array, angle: Array, count: int) -> Array:
-    height, width = strength.shape
-    votes = np.zeros((height, width, count), np.float32)
+@lean_kernel
+def _vote(strength: Array, angle: Array, spreads: Array, reach: Array, votes: Array) -> None:
+    """A pixel's two votes are blurred along its row at once, which spares blurring all its empty directions."""
+    height, count, values = votes.shape[:3]
     for y in range(height):
-        for x in range(width):
+        for x in range(len(spreads)):
             position = angle[y, x] * (count / (2 * np.pi))
-            below = int(np.floor(position))  # a negative index counts from the end, as a negative angle does
-            votes[y, x, below] += strength[y, x] * (below + 1 - position)
-            votes[y, x, below + 1 if below + 1 < count else 0] += strength[y, x] * (position - below)
-    return votes
+            below = int(np.floor(position))
+            for direction, share in ((below, below + 1 - position), (below + 1, position - below)):
+                line = (y * count + (direction + count if direction < 0 else direction)) * values
+                vote = strength[y, x] * share
+                for at in range(reach[x, 0], reach[x, 1]):
+                    store(votes, line + at, load(votes, line + at) + load(spreads, x * values + at) * vote)
 
 
 FROM_GREY = {"bandpass": bandpass, "orientations": orientation_channels}

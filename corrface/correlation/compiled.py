@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corrface.correlation.lane_channels import fill_summed_planes, fill_summed_summaries
-from corrface.correlation.lane_planes import STRIP, fill_planes, make_workbench, pack_images
+from corrface.correlation.lane_planes import STRIP, fill_planes, fill_whole_spectra, make_workbench, pack_images
 from corrface.correlation.lane_summaries import WORTH_BOUNDING, fill_summaries, make_ceilings
 from corrface.correlation.peaks import Summary
 from corrface.correlation.planes import ratio, zero_padded
@@ -44,6 +44,21 @@ def pack_filters(filters: Array) -> Spectra:
     return Spectra(packed, filters[:, 0, 0].real.astype(np.float64), scales)
 
 
+def whole_spectra(images: Array) -> Array:
+    """``fft2`` of float32 images."""
+    flat, bench = _as_compiled(images.reshape(-1, *images.shape[-2:])), make_workbench(*images.shape[-2:])
+    spectra, packed = np.empty(flat.shape, np.complex64), zero_lanes(len(bench.work), flat.shape[2])
+    fill_whole_spectra(flat, flat.mean(axis=(1, 2)), bench, packed, spectra)
+    return spectra.reshape(images.shape)
+
+
+def _as_compiled(images: Array) -> Array:
+    """One array type, and so one compilation."""
+    images = np.ascontiguousarray(images).view()
+    images.flags.writeable = False
+    return images
+
+
 class CompiledTransform(threading.local):
     """A `Transform` for one channel. Each thread keeps its own memory.
 
@@ -56,8 +71,7 @@ class CompiledTransform(threading.local):
         self.packed = zero_lanes(batch, len(self.bench.work), shape[1])
 
     def spectra(self, images: Array) -> Spectra:
-        images = np.ascontiguousarray(zero_padded(as_float(images), self.shape)).view()
-        images.flags.writeable = False  # one array type, and so one compilation
+        images = _as_compiled(zero_padded(as_float(images), self.shape))
         high, low = images.max(axis=(1, 2)) / 2, images.min(axis=(1, 2)) / 2
         # A constant image then comes out as exactly zero, with no rounding noise for a measure to amplify.
         middles, scales = high + low, np.where(high - low > 1e-37, high - low, 0).astype(np.float64)

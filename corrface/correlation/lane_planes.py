@@ -96,6 +96,20 @@ def pack_images(
         constants[k] = _forward(images[k], middles[k], shrinks[k], bench, packed[k])
 
 
+@lean_kernel
+def fill_whole_spectra(images: Array, means: Array, bench: Workbench, packed: Array, out: Array) -> None:
+    """Set `out` to ``fft2(images)``. `packed` is scratch memory for one spectrum."""
+    _, height, width = images.shape
+    for k in range(len(images)):
+        constant = _forward(images[k], means[k], 1.0, bench, packed)
+        for y in range(height // 2 + 1):
+            values, row, opposite = packed[y // LANES, :, :, y % LANES], out[k, y], out[k, -y]
+            for x in range(width):
+                value = complex(values[x, 0], values[x, 1])
+                row[x], opposite[np.uintp(width - x if x else 0)] = value, value.conjugate()
+        out[k, 0, 0] = constant + np.float64(means[k]) * height * width
+
+
 @inner_kernel
 def _is_folded(bench: Workbench) -> bool:
     """Whether the last row frequency would have a block to itself, and so rides with the first row instead.

@@ -97,7 +97,7 @@ def _extremes_of(columns: Array, bench: Workbench) -> tuple[float, float]:
 
 
 @inlined_kernel
-def _highest(ceilings: Ceilings, bench: Workbench) -> float:
+def _highest(ceilings: Ceilings, bench: Workbench) -> np.float32:
     _set_bounds(ceilings, bench.tile)
     _, bounds, chosen = ceilings
     _choose_likeliest(bounds, chosen)

@@ -11,6 +11,7 @@ from corrface.errors import InputError
 from corrface.stacks import Array, as_float
 
 _PLANE = (-2, -1)
+_WORTH_COMPILING = 128 * 128  # pixels: smaller images stay in cache, and SciPy transforms them nearly as fast
 _ROUNDING = 1e-2  # more than float32 can leave between two values that are equal on paper
 
 
@@ -24,7 +25,12 @@ def design_filter(design: Design, images: Array, **parameters: object) -> Array:
 
 
 def spectra_of(images: Array) -> Array:
-    return fft.fft2(as_float(images))
+    images = as_float(images)
+    if images.shape[-2] * images.shape[-1] < _WORTH_COMPILING:
+        return fft.fft2(images)
+    from corrface.correlation.compiled import whole_spectra  # which loads Numba
+
+    return whole_spectra(images)
 
 
 def design_from_spectra(design: Design, spectra: Array, parameters: dict[str, Any]) -> Array:

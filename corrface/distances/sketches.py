@@ -53,7 +53,7 @@ class Side(NamedTuple):
     lengths: Array
     remainders: Array
     central: Array
-    unit: float  # in the pair's
+    unit: np.float32  # in the pair's
 
 
 class Tolerance(NamedTuple):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import wait
 from typing import Any, NamedTuple
 
-from corrface.garbage import collect_garbage_less_often, set_aside_what_lasts
+from corrface.garbage import collect_garbage_less_often, reuse_freed_memory, set_aside_what_lasts
 
 Attempt = Callable[[Any, Callable[[], int]], Any]  # does a task, on the threads that it is allowed at each moment
 Stretch = deque[deque[Any]]  # consecutive batches of tasks
@@ -115,6 +115,7 @@ def _serve(connection: Any, attempt: Attempt) -> None:
     """Each message is a task and its threads. Without a task, it only changes the threads."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then stops us
     collect_garbage_less_often()
+    reuse_freed_memory()
     threads = 1
 
     def threads_now() -> int:

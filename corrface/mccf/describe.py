@@ -50,7 +50,7 @@ def orientation_map(image: Array, grid: Grid, shading: float) -> Array:
     down, across = (_resampler(length, cells * _CELL) for length, cells in zip(image.shape, grid, strict=True))
     detail = without_shading(logarithm(down @ unit_range(image) @ across.T, _BLACK_LEVEL), _SHADING_SIGMA, 1 - shading)
     # The root keeps one hard edge, such as a shadow's, from outweighing many faint ones.
-    cells = np.sqrt(pool(orientations(detail, ORIENTATIONS), grid, _POOLING_SIGMA * _CELL))
+    cells = np.sqrt(orientations(detail, ORIENTATIONS, grid, _POOLING_SIGMA * _CELL).swapaxes(1, 2), order="C")
     cells -= cells.mean()
     energy = blur(np.einsum("yxc,yxc->yx", cells, cells), _ENERGY_SIGMA)
     return cells / np.sqrt(energy + _ENERGY_FLOOR * energy.mean() + 1e-9)[..., None]

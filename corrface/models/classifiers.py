@@ -1,5 +1,6 @@
 """Classifiers of feature vectors: what follows a `FilterBank`, or a baseline's features."""
 
+from collections.abc import Sequence
 from itertools import product
 from typing import Annotated, Any, Literal, Self
 
@@ -75,9 +76,8 @@ class TunedSVC(ScoringClassifier):
         scale = 1 / features.shape[1]
         gammas = {"tuned": [scale * factor for factor in _GAMMA_FACTORS], "scale": [scale]}
         costs = _C_CHOICES if self.C == "tuned" else [self.C]
-        choices = list(product(gammas.get(str(self.gamma), [self.gamma]), costs))
         groups = group_numbers(groups, len(labels))
-        self.gamma_, self.C_ = _best_choice(features, labels, groups, choices) if len(choices) > 1 else choices[0]
+        self.gamma_, self.C_ = _best_choice(features, labels, groups, gammas.get(str(self.gamma), [self.gamma]), costs)
 
         identity = np.eye(len(self.classes_), dtype=bool)
         own = identity[labels]
@@ -168,22 +168,32 @@ def _votes(svc: Any, features: Array) -> Array:
     return column_a_subject(votes)
 
 
-def _best_choice(features: Array, labels: Array, groups: Array, choices: list[tuple[Any, Any]]) -> tuple[Any, Any]:
-    """The (gamma, C) that gets most held-out images right; the smoothest of those that tie."""
+def _best_choice(
+    features: Array, labels: Array, groups: Array, gammas: Sequence[Any], costs: Sequence[Any]
+) -> tuple[Any, Any]:
+    """The (gamma, C) that gets most held-out images right; the smoothest of those that tie. Both are rising."""
+    if len(gammas) == len(costs) == 1:
+        return gammas[0], costs[0]
     # The cost grows with the square of the subjects, and a sample of them ranks the choices as well.
     sample = np.isin(labels, np.random.default_rng(0).permutation(labels.max() + 1)[:_TUNING_SUBJECTS])
     features, labels = features[sample], labels[sample]
     squares = euclidean_distances(features, squared=True)
     folds = held_out_folds(labels, 3, groups[sample])
 
-    def right(choice: tuple[float, float]) -> int:
-        kernel, count = np.exp(-choice[0] * squares), 0
-        for held_out in folds:
-            svc = SVC(C=choice[1], kernel="precomputed").fit(kernel[~held_out][:, ~held_out], labels[~held_out])
-            count += np.sum(svc.predict(kernel[held_out][:, ~held_out]) == labels[held_out])
-        return count
+    def right(trial: tuple[float, Array]) -> list[int]:
+        """For each cost."""
+        gamma, held_out = trial
+        kernel, counts = np.exp(-gamma * squares[:, ~held_out]), []
+        learnt, probed = kernel[~held_out], kernel[held_out]
+        for cost in costs:
+            svc = SVC(C=cost, kernel="precomputed").fit(learnt, labels[~held_out])
+            counts.append(np.sum(svc.predict(probed) == labels[held_out]))
+            if abs(svc.dual_coef_).max() < cost:  # no weight is held back, so a higher cost gives the same machine
+                break
+        return counts + counts[-1:] * (len(costs) - len(counts))
 
-    return choices[int(np.argmax(thread_map(right, choices, "tuning the SVM")))]
+    counts = np.reshape(thread_map(right, product(gammas, folds), "tuning the SVM"), (len(gammas), -1, len(costs)))
+    return list(product(gammas, costs))[int(counts.sum(axis=1).argmax())]
 
 
 class NearestImage(ScoringClassifier):

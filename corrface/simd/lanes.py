@@ -91,7 +91,9 @@ def prefetch(_typing: Any, storage: Any, index: Any) -> Any:
     """Ask for a cache line, by its number, of contiguous storage. Past the end it does no harm."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        line = _address(context, builder, signature.args[0], *arguments, ir.ArrayType(ir.IntType(8), CACHE_LINE))
+        line = _address(
+            context, builder, signature.args[0], arguments[0], arguments[1], ir.ArrayType(ir.IntType(8), CACHE_LINE)
+        )
         reading, into_second_level, data = (ir.IntType(32)(flag) for flag in (0, 2, 1))
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), [line, reading, into_second_level, data])
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from corrface.correlation.channels import bandpass, blur, orientations
+from corrface.correlation.channels import bandpass, blur, orientations, resizer
 
 TEXTURE = ndimage.gaussian_filter(np.random.default_rng(0).random((48, 64), np.float32), 1)
 
@@ -29,4 +29,8 @@ def test_orientations_share_each_gradient_between_its_two_directions(count):
     dy, dx = np.gradient(TEXTURE)
     gradient = (dx + 1j * dy)[..., None]
     away = np.abs(np.angle(gradient * np.exp(-2j * np.pi * np.arange(count) / count))) * count / (2 * np.pi)
-    np.testing.assert_allclose(orientations(TEXTURE, count), np.abs(gradient) * np.maximum(1 - away, 0), atol=1e-6)
+    votes = np.abs(gradient) * np.maximum(1 - away, 0)
+    for size, sigma in ((TEXTURE.shape, 0.1), (TEXTURE.shape, 1), ((5, 7), 2), ((6, 70), 1)):
+        down, across = (resizer(length, new, sigma) for length, new in zip(TEXTURE.shape, size, strict=True))
+        expected = np.einsum("ry,yxc,kx->rck", down, votes, across)
+        np.testing.assert_allclose(orientations(TEXTURE, count, size, sigma), expected, atol=1e-6)

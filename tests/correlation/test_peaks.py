@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from corrface.correlation.bank import Bank, correlate
 from corrface.correlation.filters import FILTERS, optimal_tradeoff, phase_only
 from corrface.correlation.peaks import MEASURES
-from corrface.correlation.planes import PLANE_SCALINGS, decimate, design_filter, peak_offset
+from corrface.correlation.planes import PLANE_SCALINGS, decimate, design_filter, peak_offset, spectra_of
 
 
 def naive_windowed(plane):
@@ -110,3 +110,11 @@ def test_long_primes_and_eights_give_the_plain_transforms_planes(shape):
     restored = pickle.loads(pickle.dumps(Bank(filters, shape)))
     expected = Bank(filters, shape, compiled=False).planes(images)
     np.testing.assert_allclose(restored.planes(images), expected, atol=1e-5 * expected.max())
+
+
+@pytest.mark.parametrize("shape", [(2, 128, 128), (1, 3, 129, 131), (2, 238, 314), (1, 1, 20000), (1, 20000, 1)])
+@pytest.mark.parametrize("brightness", [1e-12, 1, 1e12])
+def test_large_images_spectra_match_float64(shape, brightness):
+    images = np.float32(brightness) * np.random.default_rng(0).random(shape, np.float32)
+    found, expected = spectra_of(images), np.fft.fft2(images.astype(float))
+    np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-5 * np.median(abs(expected)))
