@@ -117,7 +117,7 @@ def carry_out(runs: list[Run], execution: Execution) -> tuple[list[Status], list
         if tasks:
             jobs = slurm.submit(runs, tasks, workspace, execution.cluster)
             execution.say(
-                f"Submitted {len(tasks)} units as Slurm job {jobs[0].partition('_')[0]}, in {len(jobs)} task(s)."
+                f"Submitted {len(tasks)} unit(s) as Slurm job {jobs[0].partition('_')[0]}, in {len(jobs)} task(s)."
             )
         if execution.wait:
             slurm_queue.wait(folders, execution.cluster.grace_seconds)

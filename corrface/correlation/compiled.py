@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corrface.correlation.lane_channels import fill_summed_planes, fill_summed_summaries
-from corrface.correlation.lane_planes import STRIP, fill_planes, fill_whole_spectra, make_workbench, pack_images
+from corrface.correlation.lane_planes import STRIP, fill_planes, make_workbench, pack_images, unpack_spectra
 from corrface.correlation.lane_summaries import WORTH_BOUNDING, fill_summaries, make_ceilings
 from corrface.correlation.peaks import Summary
 from corrface.correlation.planes import ratio, zero_padded
@@ -46,9 +46,15 @@ def pack_filters(filters: Array) -> Spectra:
 
 def whole_spectra(images: Array) -> Array:
     """``fft2`` of float32 images."""
-    flat, bench = _as_compiled(images.reshape(-1, *images.shape[-2:])), make_workbench(*images.shape[-2:])
-    spectra, packed = np.empty(flat.shape, np.complex64), zero_lanes(len(bench.work), flat.shape[2])
-    fill_whole_spectra(flat, flat.mean(axis=(1, 2)), bench, packed, spectra)
+    height, width = images.shape[-2:]
+    flat, bench = _as_compiled(images.reshape(-1, height, width)), make_workbench(height, width)
+    packed = zero_lanes(min(max(_PACKED_AT_ONCE // (height * width), 1), len(flat)), len(bench.work), width)
+    spectra, constants = np.empty(flat.shape, np.complex64), np.empty(len(flat))
+    means, ones = flat.mean(axis=(1, 2)), np.ones(len(flat))
+    for part in slices(len(flat), len(packed)):
+        pack_images(flat[part], means[part], ones[part], bench, packed, constants[part])
+        unpack_spectra(packed, spectra[part])
+    spectra[:, 0, 0] = constants + means.astype(np.float64) * height * width
     return spectra.reshape(images.shape)
 
 

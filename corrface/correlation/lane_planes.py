@@ -97,17 +97,15 @@ def pack_images(
 
 
 @lean_kernel
-def fill_whole_spectra(images: Array, means: Array, bench: Workbench, packed: Array, out: Array) -> None:
-    """Set `out` to ``fft2(images)``. `packed` is scratch memory for one spectrum."""
-    _, height, width = images.shape
-    for k in range(len(images)):
-        constant = _forward(images[k], means[k], 1.0, bench, packed)
+def unpack_spectra(packed: Array, out: Array) -> None:
+    """Into whole, complex spectra of shape (n, height, width)."""
+    _, height, width = out.shape
+    for k in range(len(out)):
         for y in range(height // 2 + 1):
-            values, row, opposite = packed[y // LANES, :, :, y % LANES], out[k, y], out[k, -y]
+            values, row, opposite = packed[k, y // LANES, :, :, y % LANES], out[k, y], out[k, -y]
             for x in range(width):
                 value = complex(values[x, 0], values[x, 1])
                 row[x], opposite[np.uintp(width - x if x else 0)] = value, value.conjugate()
-        out[k, 0, 0] = constant + np.float64(means[k]) * height * width
 
 
 @inner_kernel

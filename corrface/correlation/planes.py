@@ -11,7 +11,7 @@ from corrface.errors import InputError
 from corrface.stacks import Array, as_float
 
 _PLANE = (-2, -1)
-_WORTH_COMPILING = 128 * 128  # pixels: smaller images stay in cache, and SciPy transforms them nearly as fast
+_WORTH_COMPILING = 80 * 80  # pixels: with fewer, setting up takes longer than SciPy does
 _ROUNDING = 1e-2  # more than float32 can leave between two values that are equal on paper
 
 

@@ -54,8 +54,7 @@ class RunKeeper(Keeper):
         started, job = self.clock(), self.job(stage, key, compute, names)
         if (entry := self.recent.get(key)) is None or (job.stored and not self.cache.has(job)):
             entry = self.cache.get(job)
-            if stage != "planes":  # the distances are what is wanted again
-                self.recent.put(key, entry, entry.array.nbytes)
+            self.recent.put(key, entry, entry.array.nbytes)
         for reads in self.reads:
             reads.files = entry.reads | reads.files
         self._lead = started + share * entry.seconds - time.perf_counter()

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from corrface.correlation.bank import Bank
 from corrface.correlation.chain import Chain, Designed, chain
+from corrface.correlation.compiled import whole_spectra
 from corrface.correlation.device import Device
 from corrface.correlation.family import DESIGNS, Traits, traits_of
 from corrface.correlation.peaks import MEASURES
@@ -15,6 +16,7 @@ from corrface.correlation.planes import design_filter
 from corrface.errors import InputError, choose
 from corrface.models.base import Estimator, TakesImages, tiny_training_set
 from corrface.parameters import check_arguments, one_of, parameters_of
+from corrface.stacks import as_float
 
 Kind = Annotated[Any, one_of(DESIGNS, "filter")]
 Correlation = Annotated[Literal["circular", "linear"] | None, Field()]
@@ -99,4 +101,5 @@ def _load_kernels() -> None:
     images, _ = tiny_training_set()
     bank = Bank(design_filter(DESIGNS["matched"], images)[None], images.shape[1:])
     bank.planes(images)
+    whole_spectra(as_float(images))
     bank.measures(images, MEASURES["psr"])

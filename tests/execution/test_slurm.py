@@ -68,7 +68,7 @@ def test_a_failed_task_is_reported_and_a_second_submission_completes(cluster, tr
     assert "unit 2 (alpha=2, repeat 0)" in answer.err
     assert Path(answer.err.partition("log: ")[2].splitlines()[0]).exists()
     Path("trouble").unlink()
-    assert f"Submitted {3 if from_outside else 1} units" in cli("run", troubled, "--out", "out", *cluster).out
+    assert f"Submitted {3 if from_outside else 1} unit(s)" in cli("run", troubled, "--out", "out", *cluster).out
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_more_units_than_an_array_may_hold_are_packed(cluster, config, cli):
     Path("slurm.yaml").write_text("memory: 500M\noptions: {begin: now+1hour}")
     answer = cli("run", config(repeats=1500), "--out", "out", *cluster, "--no-wait").out
     subprocess.run(["scancel", answer.partition("Slurm job ")[2].partition(",")[0]], check=True)
-    assert "Submitted 1500 units" in answer
+    assert "Submitted 1500 unit(s)" in answer
     assert "1500 queued or running" in answer
 
 
