@@ -10,6 +10,7 @@ from corrface.mccf.gallery import Gallery
 from corrface.mccf.matching import Matching, best_plane, score_probe
 from corrface.mccf.pieces import in_pieces
 from corrface.stacks import Array, as_float, as_grey_stack
+from corrface.threads import thread_map
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,15 @@ class Scorer:
     def __call__(self, X: Any) -> Array:
         """Scores of shape (n, n_subjects)."""
         return self._each(X, lambda image: score_probe(image, self.gallery, self.matching), (self.gallery.n_subjects,))
+
+    def as_strangers(self, X: Any, labels: Array) -> Array:
+        """The scores that each image would get if its subject, number `labels[k]` or -1, were not enrolled."""
+        images = as_grey_stack(X, self.image_shape)
+
+        def scores(row: int) -> Array:
+            return score_probe(as_float(images[row : row + 1])[0], self.gallery, self.matching, absent=labels[row])
+
+        return np.array(thread_map(scores, range(len(images))))
 
     def planes(self, X: Any, label: int) -> Array:
         rows, columns = self.gallery.grid

@@ -9,10 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrface.mccf.gallery import Gallery
-from corrface.mccf.matching import Matching, score_probe
-from corrface.stacks import Array, Stack, as_float
-from corrface.threads import thread_map
+from corrface.mccf.scorer import Scorer
+from corrface.stacks import Array, Rows, Stack
 
 _STRANGERS = 96  # training images that are scored; most need the second look, so they are most of a fit's time
 _TAIL = 0.25  # scores in the tail, for each photograph of a stranger
@@ -41,16 +39,16 @@ _MOST_DOUBLINGS = 5  # until they fill the shortlist
 _USUAL_WEIGHT = 6  # it counts as much as this many enrolled people
 
 
-def thresholds(images: Stack, labels: Array, gallery: Gallery, matching: Matching, far: float) -> tuple[float, float]:
+def thresholds(images: Stack, labels: Array, scorer: Scorer, far: float) -> tuple[float, float]:
     """The scores that `far` of strangers' claims pass, and that `far` of strangers' best scores pass."""
-    n_subjects = gallery.n_subjects
+    n_subjects = scorer.gallery.n_subjects
     doublings = min(float(np.log2(max(len(labels) / _USUAL_IMAGES, n_subjects))), _MOST_DOUBLINGS)
     start, scale = _USUAL_ALONE if n_subjects == 1 else _USUAL
     usual = Tail(start + _START_PER_DOUBLING * doublings, scale)
     claim, best = usual.level(far * n_subjects), usual.level(far)
     # With one of two subjects left out, the other has no rival, and scores as a lone one does.
     if n_subjects > 2:
-        scores = _strangers_scores(images, labels, gallery, matching)
+        scores = _strangers_scores(images, labels, scorer)
         evidence = min(n_subjects - 2, _TAIL * len(scores))
         trust = evidence / (evidence + _USUAL_WEIGHT)
         claim += trust * (measured_level(scores, far * scores.shape[1]) - claim)
@@ -67,12 +65,9 @@ def measured_level(scores: Array, rate: float) -> float:
     return Tail(start, float(np.maximum(scores - start, 0).sum()) / (_TAIL * len(scores))).level(rate)
 
 
-def _strangers_scores(images: Stack, labels: Array, gallery: Gallery, matching: Matching) -> Array:
+def _strangers_scores(images: Stack, labels: Array, scorer: Scorer) -> Array:
     """Shape (photographs, n_subjects - 1), for photographs that are spread evenly over the subjects."""
-
-    def claims(row: int) -> Array:
-        scores = score_probe(as_float(images[row : row + 1])[0], gallery, matching, absent=labels[row])
-        return np.delete(scores, labels[row])
-
     count = min(_STRANGERS, len(labels))
-    return np.array(thread_map(claims, np.argsort(labels, kind="stable")[np.arange(count) * len(labels) // count]))
+    rows = np.argsort(labels, kind="stable")[np.arange(count) * len(labels) // count]
+    scores = scorer.as_strangers(Rows(images, rows), labels[rows])
+    return np.array([np.delete(claims, own) for claims, own in zip(scores, labels[rows], strict=True)])

@@ -47,16 +47,27 @@ class Examples:
         rows = self.train if rows is None else rows
         return Enrolled(estimator, take(self.images, rows), self.subjects[rows], self.groups[rows])
 
-    def held_out_scores(self, estimator: Any, enrolled: Enrolled | None = None) -> tuple[Array, Array]:
-        """The calibration images' scores, each from a model that has not seen it, and the rows that they are of."""
+    def held_out_scores(
+        self, estimator: Any, enrolled: Enrolled | None = None, for_a_rate: bool = False
+    ) -> tuple[Array, Array]:
+        """The calibration images' scores, each from a model that has not seen it, and the rows that they are of.
+
+        A false accept rate has to hold for strangers too: see `Enrolled.scores_for_a_rate`.
+        """
         trained, scores, scored = np.flatnonzero(self.train), [], []
+
+        def score(model: Enrolled, rows: Array) -> None:
+            images = take(self.images, rows)
+            scores.append(
+                model.scores_for_a_rate(images, self.subjects[rows]) if for_a_rate else model.answer(images).scores
+            )
+            scored.append(rows)
+
         if len(apart := np.flatnonzero(self.calibrate & ~self.train)):
-            scores.append((enrolled or self.enrol(estimator)).answer(take(self.images, apart)).scores)
-            scored.append(apart)
+            score(enrolled or self.enrol(estimator), apart)
         for fold in held_out_folds(self.subjects[trained], _FOLDS, self.groups[trained]):
             if len(rows := trained[fold & self.calibrate[trained]]):
-                scores.append(self.enrol(estimator, trained[~fold]).answer(take(self.images, rows)).scores)
-                scored.append(rows)
+                score(self.enrol(estimator, trained[~fold]), rows)
         if not scores:
             raise InputError(
                 "no image can be held out, since every subject has one training photograph. Tuning needs two; "

@@ -32,8 +32,8 @@ class Matcher:
         """Scores of shape (n, 1)."""
         raise NotImplementedError
 
-    def held_out(self) -> tuple[Array, Array]:
-        """Scores of calibration images as if they were probes, and the rows that they are of."""
+    def held_out(self, for_a_rate: bool = False) -> tuple[Array, Array]:
+        """Scores of calibration images as if they were probes, and their rows: see `Examples.held_out_scores`."""
         raise NotImplementedError
 
     def leave_one_out(self, rows: Array, twins: Array, threshold_of: ThresholdOf) -> Answer | None:
@@ -63,8 +63,8 @@ class ColumnMatcher(Matcher):
     def answer(self, X: Any) -> Answer:
         return Answer(self.enrolled.answer(X).scores[:, [self.column]])
 
-    def held_out(self) -> tuple[Array, Array]:
-        scores, rows = self.examples.held_out_scores(self.enrolled.estimator, self.enrolled)
+    def held_out(self, for_a_rate: bool = False) -> tuple[Array, Array]:
+        scores, rows = self.examples.held_out_scores(self.enrolled.estimator, self.enrolled, for_a_rate)
         if self.genuine[rows].all() or not self.genuine[rows].any():
             raise InputError(
                 "choosing a threshold needs two training photographs of the reference person and of an impostor; "
@@ -104,7 +104,7 @@ class PeakMatcher(Matcher):
         scores[self.learnt[rows]] = of_own[np.searchsorted(own, rows[self.learnt[rows]]), self.column]
         return scores
 
-    def held_out(self) -> tuple[Array, Array]:
+    def held_out(self, for_a_rate: bool = False) -> tuple[Array, Array]:
         # One photograph cannot be held out, and its autocorrelation says nothing of probes.
         is_one_photograph = len(np.unique(self.examples.groups[self.reference])) == 1
         rows = np.flatnonzero(self.examples.calibrate & ~(self.reference & is_one_photograph))
@@ -169,7 +169,7 @@ class SmoothingMatcher(Matcher):
         distances = self.smoother.distances(take(self.known_planes, rows))
         return self._answer(self.smoother.shares(without_self(distances, groups[rows], groups[self.examples.train])))
 
-    def held_out(self) -> tuple[Array, Array]:
+    def held_out(self, for_a_rate: bool = False) -> tuple[Array, Array]:
         rows = np.flatnonzero(self.examples.calibrate)
         return self._without(rows, self.examples.groups).scores[:, 0], rows
 

@@ -8,6 +8,7 @@ from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
 from corrface.errors import InputError, unknown
+from corrface.evaluation.trials import places_in
 from corrface.mccf.describe import grid_for
 from corrface.mccf.gallery import enrol
 from corrface.mccf.matching import Matching
@@ -141,7 +142,7 @@ class MultiChannelCorrelationFilter(TakesImages, ScoringClassifier):
             look_again_below=self.look_again_below,
         )
         self.threshold_, self.open_set_threshold_ = (
-            (None, None) if self.far is None else thresholds(images, labels, self.gallery_, self.matching_, self.far)
+            (None, None) if self.far is None else thresholds(images, labels, self.plain_scorer(), self.far)
         )
         return self
 
@@ -157,6 +158,14 @@ class MultiChannelCorrelationFilter(TakesImages, ScoringClassifier):
     def subject_scores(self, X: Any) -> Array:
         """Scores of shape (n, n_subjects): mostly over 0.8 for a face's own subject, and 0.6 for a stranger's best."""
         return self.plain_scorer()(X)
+
+    def stranger_scores(self, X: Any, y: Any) -> Array:
+        """The scores that images of the subjects `y` would get if their own subject were not enrolled.
+
+        An enrolled face is explained by its own templates, which makes it far easier to reject than a stranger's.
+        """
+        scorer = self.plain_scorer()
+        return scorer.as_strangers(X, places_in(self.classes_, np.asarray(y))) if len(self.classes_) > 1 else scorer(X)
 
     def planes(self, X: Any, subject: Any) -> Array:
         """Each probe's plane with the subject's best filter, in the best view. Zero shift is the centre."""

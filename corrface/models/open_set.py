@@ -1,19 +1,57 @@
 """Open-set identification: who is it, or is it nobody whom we know?"""
 
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from corrface.evaluation.strangers import level_passed_by
+from corrface.models.base import ScoringClassifier
+from corrface.models.classifiers import PlainSVC, TunedSVC
+from corrface.models.composite import fit_with_groups
 from corrface.models.decider import Decider
 from corrface.models.examples import Examples
+from corrface.models.filter_bank import FilterBank
 from corrface.parameters import Share
 from corrface.sharing import mapped_rows, take
 from corrface.stacks import Array
 
 _FOLDS = 5  # of subjects
+
+
+class ChosenMeasure(ScoringClassifier):
+    """A classifier of one measure a subject says who, and that subject's measure says how surely.
+
+    An SVM's votes cannot: somebody wins them all, for a stranger too.
+    """
+
+    __metadata_request__fit = {"groups": True}
+
+    def __init__(self, classifier: Any) -> None:
+        self.classifier = classifier
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        self.classifier_ = fit_with_groups(self.classifier, X, y, groups)
+        self.classes_ = self.classifier_.classes_
+        return self
+
+    def subject_scores(self, X: Any) -> Array:
+        """The chosen subject's is its measure. The others lie below it, by the votes that they lack."""
+        votes = self.classifier_.subject_scores(X)
+        measure = np.take_along_axis(np.asarray(X), votes.argmax(axis=1, keepdims=True), axis=1)
+        return measure + (votes - votes.max(axis=1, keepdims=True))
+
+    def chosen(self) -> dict[str, float]:
+        return self.classifier_.chosen()
+
+
+def _sure_by_measure(estimator: Any) -> Any:
+    steps = [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else []
+    if len(steps) == 2 and isinstance(steps[0], FilterBank) and isinstance(steps[1], TunedSVC | PlainSVC):
+        return make_pipeline(steps[0], ChosenMeasure(steps[1]))
+    return estimator
 
 
 class OpenSetIdentifier(Decider):
@@ -22,6 +60,8 @@ class OpenSetIdentifier(Decider):
     The threshold comes from calibration images of people who are not enrolled, if there are some, or else from a
     classifier's own `open_set_threshold_`. Otherwise the enrolled subjects take turns as strangers. Their places
     are then taken by their own images upside down, so that the classifier keeps its size and its scores their scale.
+
+    After a filter bank, an SVM says who, and the score is that subject's peak measure.
 
     Parameters
     ----------
@@ -49,6 +89,7 @@ class OpenSetIdentifier(Decider):
         self.far = far
 
     def _learn(self, estimator: Any, examples: Examples) -> None:
+        estimator = _sure_by_measure(estimator)
         super()._learn(estimator, examples)
         if self.threshold is not None and self.threshold != "far":
             self.threshold_ = float(self.threshold)

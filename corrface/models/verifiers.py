@@ -1,6 +1,7 @@
 """Verification: is this who they claim to be?"""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -49,21 +50,23 @@ class GalleryVerifier(Decider):
     def _learn(self, estimator: Any, examples: Examples) -> None:
         super()._learn(estimator, examples)
 
-        def held_out() -> tuple[Array, Array]:
-            scores, rows = examples.held_out_scores(estimator, self.scorer_)
+        def held_out(for_a_rate: bool) -> tuple[Array, Array]:
+            scores, rows = examples.held_out_scores(estimator, self.scorer_, for_a_rate)
             return scores.ravel(), examples.is_genuine(rows).ravel()
 
         self._set_threshold("eer", self.scorer_.thresholds.get("threshold_"), examples, held_out)
 
     def _set_threshold(
-        self, usual: float | str, own: float | None, examples: Examples, held_out: Callable[[], tuple[Array, Array]]
+        self, usual: float | str, own: float | None, examples: Examples, held_out: Callable[[bool], tuple[Array, Array]]
     ) -> None:
         """`own` is a threshold that the classifier has set for `far`. Calibration images take its place."""
         self.rule_: float | str = usual if self.threshold is None else self.threshold
         is_own = self.threshold is None and own is not None
         if is_own:
             self.rule_ = "far" if examples.calibrates_apart or own is None else own
-        self.threshold_ = self._by_rule(*held_out()) if isinstance(self.rule_, str) else float(self.rule_)
+        self.threshold_ = (
+            self._by_rule(*held_out(self.rule_ == "far")) if isinstance(self.rule_, str) else float(self.rule_)
+        )
         self.far_asked_ = self.far if is_own or self.rule_ == "far" else None
 
     def _by_rule(self, scores: Array, genuine: Array) -> float:
@@ -126,7 +129,7 @@ class Verifier(GalleryVerifier):
 
     def _learn(self, estimator: Any, examples: Examples) -> None:
         self.scorer_ = matcher = self._matcher(estimator, examples)
-        self._set_threshold(matcher.default_threshold, matcher.own_threshold, examples, lambda: _held_out(matcher))
+        self._set_threshold(matcher.default_threshold, matcher.own_threshold, examples, partial(_held_out, matcher))
 
     def decision_function(self, X: Any) -> Array:
         """Scores of shape (n,), to compare with `threshold_`."""
@@ -137,6 +140,6 @@ class Verifier(GalleryVerifier):
         return found._replace(thresholds=self.threshold_) if found and found.thresholds is None else found
 
 
-def _held_out(matcher: Matcher) -> tuple[Array, Array]:
-    scores, rows = matcher.held_out()
+def _held_out(matcher: Matcher, for_a_rate: bool = False) -> tuple[Array, Array]:
+    scores, rows = matcher.held_out(for_a_rate)
     return scores, matcher.genuine[rows]

@@ -24,13 +24,26 @@ def make(kind, random, shape):
         "near duplicates": noise[:1] + 1e-6 * noise,
         "far from zero": 1e4 + noise,
         "few values": np.sign(noise).round(),
+        "far clusters": 3e3 * random.choice([-1, 1], (*shape[:2], 1)) + noise,  # finer than the sketches' rounding
+        "near ties": np.sign(noise) + 1e-4 * random.standard_normal(shape),
         "huge": 1e25 * noise,
         "tiny": 1e-25 * noise,
         "mixed scales": noise * 10.0 ** random.integers(-12, 12, (shape[0], 1, 1)),
     }[kind]
 
 
-KINDS = ["noise", "smooth", "near duplicates", "far from zero", "few values", "huge", "tiny", "mixed scales"]
+KINDS = [
+    "noise",
+    "smooth",
+    "near duplicates",
+    "far from zero",
+    "few values",
+    "far clusters",
+    "near ties",
+    "huge",
+    "tiny",
+    "mixed scales",
+]
 SHAPES = st.tuples(st.integers(1, 9), st.integers(1, 70), st.integers(1, 70))
 
 
@@ -40,6 +53,23 @@ def test_it_is_exact(kind, shape, dtype, modified, seed):
     planes = make(kind, np.random.default_rng(seed), shape).astype(dtype)
     expected = naive(planes, planes, np.mean if modified else np.max)
     np.testing.assert_allclose(hausdorff_matrix(planes, modified=modified), expected, rtol=1e-5, atol=0)
+
+
+@pytest.mark.parametrize("modified", [False, True])
+@pytest.mark.parametrize(("kind", "width"), [("noise", 150), ("smooth", 150), ("near ties", 8), ("far clusters", 3)])
+def test_it_is_exact_on_tall_planes(kind, width, modified):
+    planes = make(kind, np.random.default_rng(0), (6, 203, width)).astype(np.float32)
+    expected = naive(planes, planes, np.mean if modified else np.max)
+    np.testing.assert_allclose(hausdorff_matrix(planes, modified=modified), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_one_bad_value_among_many_planes_is_found(bad):
+    planes = np.random.default_rng(0).random((40, 300, 8), np.float32)
+    planes[17, 123, 4] = bad
+    for stacks in ([planes], [planes, planes[:5]], [planes[:5], planes]):
+        with pytest.raises(InputError, match="NaN or infinity"):
+            hausdorff_matrix(*stacks)
 
 
 def test_it_equals_scipy_on_correlation_planes(heads):

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 import corrface
-from corrface import make_method
+from corrface import OpenSetIdentifier, make_method
 from corrface.models.folds import HeldOutFolds
 
 HALVES = {"train": {"image": {"to": 4}}, "test": {"image": {"from": 5}}}
@@ -111,9 +112,18 @@ def test_an_open_set_names_about_the_share_of_strangers_that_was_asked_for(confi
     assert "Asked for (%) Strangers named (%)" in cli("run", path, "--out", "out", "--jobs", 1).out
     means = pd.read_csv("out/summary.csv").pivot_table("mean", "method", "metric")
     assert means["fpir"].between(0.01, 0.2).all()
-    # On heads this small the SVM's votes do not tell strangers apart, at any threshold.
-    assert (means["dir"] > 2 * means["fpir"])[["ot", "eigenfaces"]].all()
+    assert (means["dir"] > 2 * means["fpir"]).all()
     assert (means["far_asked"] == 0.1).all()
+
+
+@pytest.mark.parametrize("classifier", ["svm", "plain_svm"])
+def test_in_an_open_set_an_svm_says_who_and_the_filter_how_surely(heads, classifier):
+    (images, subjects), method = heads, make_method("ot", classifier=classifier)
+    closed = clone(method).fit(images[::2], subjects[::2])
+    scores = OpenSetIdentifier(method).fit(images[::2], subjects[::2]).decision_function(images[1::2])
+    best = closed.decision_function(images[1::2]).argmax(axis=1)
+    assert (scores.argmax(axis=1) == best).all()
+    np.testing.assert_allclose(scores.max(axis=1), closed[0].transform(images[1::2])[np.arange(len(best)), best])
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import doctest
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 
-from corrface import prepare_images
+from corrface import GalleryVerifier, Verifier, prepare_images
 from corrface.data.decoding import decode
 from corrface.errors import InputError
 from corrface.models import mccf
@@ -112,6 +113,19 @@ def test_real_strangers_are_seldom_named(real_data, people, photographs_each):
     assert np.mean(strangers.max(axis=1) >= model.open_set_threshold_) <= 0.04
     assert np.mean(strangers >= model.threshold_) <= 0.04
     assert np.mean(known.max(axis=1) >= model.open_set_threshold_) >= 0.5
+
+
+@pytest.mark.parametrize("verifier", [GalleryVerifier, partial(Verifier, subject="a")])
+def test_a_threshold_that_is_calibrated_on_enrolled_people_holds_them_as_strangers(heads, verifier):
+    (images, subjects), train = heads, np.arange(48) % 2 == 0
+    fitted = verifier(MultiChannelCorrelationFilter(), far=0.1).fit(images, subjects, train=train, calibrate=~train)
+    passed = []
+    for stranger in "abcdef":
+        rest = train & (subjects != stranger)
+        without = MultiChannelCorrelationFilter(far=None).fit(images[rest], subjects[rest])
+        claims = without.subject_scores(images[~train & (subjects == stranger)])
+        passed.extend((claims[:, np.isin(without.classes_, fitted.classes_)] >= fitted.threshold_).ravel())
+    assert 0.03 < np.mean(passed) <= 0.2
 
 
 def test_subjects_who_miss_the_shortlist_are_still_ranked():
