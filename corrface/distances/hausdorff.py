@@ -62,7 +62,7 @@ def hausdorff_matrix(a: Any, b: Any = None, *, points: str = "rows", modified: b
     def fill(tile: Array) -> None:
         kernels.fill_tile(left, right, tile, b is None, kernels.make_scratch(left, right), distances)
 
-    side = min(_MODIFIED_TILE if modified else _TILE, max(distances.shape) // 4)
+    side = min(_MODIFIED_TILE if modified else _TILE, max(2, max(distances.shape) // 4))
     tiles = [
         np.array([rows.start, rows.stop, columns.start, columns.stop])
         for rows in slices(distances.shape[0], side)

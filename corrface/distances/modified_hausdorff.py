@@ -34,7 +34,7 @@ _PENDING = 4096  # pairs of rows that are listed before they are measured
 class Scratch(NamedTuple):
     """The last three have a line for each of the two planes."""
 
-    bounds: Array  # (rows, other rows): lower bounds
+    bounds: Array  # (rows, other rows): lower bounds; NaN once measured
     pending: Array  # (2, many): pairs of rows that are yet to be measured
     least: Array  # each row's least lower bound
     limits: Array  # the highest bound that is still worth measuring

@@ -19,7 +19,7 @@ from corrface.errors import InputError
 from corrface.simd.jit import inlined_kernel, lean_kernel
 from corrface.simd.lanes import LANES, zero_lanes
 from corrface.stacks import Array
-from corrface.threads import limit_threads, slices, thread_count, thread_map
+from corrface.threads import limit_threads, slices, thread_map
 
 BLOCK = 2 * LANES  # rows whose bounds are computed together
 _SAMPLE_ROWS = 1024
@@ -176,6 +176,5 @@ def sketch(planes: Array, basis: Basis) -> Sketched:
         central[part] = squares.argsort(axis=1)[:, :_CENTRAL_ROWS]
         _round_rows(coordinates, squares, whole[part], Sketched(*(field[part] for field in found)))
 
-    with limit_threads(thread_count(), blas=1):
-        thread_map(fill, slices(count, _PIXELS_AT_ONCE // (height * width)))
+    thread_map(fill, slices(count, _PIXELS_AT_ONCE // (height * width)))
     return found
