@@ -68,10 +68,10 @@ def _set_bounds(ceilings: Ceilings, tile: Array) -> None:
 
 @inlined_kernel
 def _choose_likeliest(bounds: Array, chosen: Array) -> None:
-    """Each place of the strip takes the highest bound among its share of the columns."""
+    """Each place of the strip takes the highest bound among a run of columns. A peak's own lie far apart here."""
     for place in range(STRIP):
         best, highest = 0, np.float32(-1)
-        for column in range(place, len(bounds), STRIP):
+        for column in range(place * len(bounds) // STRIP, (place + 1) * len(bounds) // STRIP):
             bound = bounds[np.uintp(column)]
             best, highest = column if bound > highest else best, max(bound, highest)
         chosen[place] = best

@@ -64,8 +64,10 @@ def _bound_four_rows(a: Side, top: int, b: Side, bounds: Array) -> None:
             q = plus_pair_products(q, pairs, own[k, lane + np.uintp(1)])
             r = plus_pair_products(r, pairs, own[k, lane + np.uintp(2)])
             s = plus_pair_products(s, pairs, own[k, lane + np.uintp(3)])
-        for row, products in ((top, p), (top + 1, q), (top + 2, r), (top + 3, s)):
-            store(bounds, row * blocks + block, lower_bounds(products, a, row, b, block))
+        p, q = lower_bounds(p, a, top, b, block), lower_bounds(q, a, top + 1, b, block)
+        r, s = lower_bounds(r, a, top + 2, b, block), lower_bounds(s, a, top + 3, b, block)
+        for row, lower in ((top, p), (top + 1, q), (top + 2, r), (top + 3, s)):
+            store(bounds, row * blocks + block, lower)
 
 
 @inlined_kernel

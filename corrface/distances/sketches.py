@@ -114,11 +114,11 @@ def find_basis(planes: Array, directions: int) -> Basis:
     rows = planes.reshape(-1, planes.shape[2])
     sample = _finite(rows[random.integers(len(rows), size=_SAMPLE_ROWS if directions else 1)].astype(np.float64))
     centre = sample.mean(axis=0)
-    sample = (sample - centre) / (abs(sample).max() or 1)
+    sample = ((sample - centre) / (abs(sample).max() or 1)).astype(np.float32)  # the directions need not be the best
     found = random.standard_normal((len(centre), min(directions, len(centre))))
     with limit_threads(1):  # BLAS's threads would spin on afterwards, and take cores from ours
         for _ in range(3 if directions else 0):
-            found = np.linalg.qr(sample.T @ (sample @ found))[0]
+            found = np.linalg.qr((sample.T @ (sample @ found.astype(np.float32))).astype(np.float64))[0]
     return Basis(centre, found)
 
 
