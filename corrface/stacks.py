@@ -58,6 +58,13 @@ def as_float(images: Array) -> Array:
     return require_finite(images.astype(np.float32, copy=False), "the images")
 
 
+def read_only(array: Array, dtype: Any = None) -> Array:
+    """Contiguous and read-only: one array type for a kernel, so that memory maps need no second compilation."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
 def require_finite(values: Array, what: str) -> Array:
     """NaN wins or loses every comparison, and so would pass for a result."""
     if not np.isfinite(values).all():

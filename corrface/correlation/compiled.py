@@ -11,7 +11,7 @@ from corrface.correlation.lane_summaries import WORTH_BOUNDING, fill_summaries, 
 from corrface.correlation.peaks import Summary
 from corrface.correlation.planes import ratio, zero_padded
 from corrface.simd.lanes import LANES, zero_lanes
-from corrface.stacks import Array, as_float
+from corrface.stacks import Array, as_float, read_only
 from corrface.threads import slices
 
 _PACKED_AT_ONCE = 2**15  # frequencies: what stays in cache
@@ -47,7 +47,7 @@ def pack_filters(filters: Array) -> Spectra:
 def whole_spectra(images: Array) -> Array:
     """``fft2`` of float32 images."""
     height, width = images.shape[-2:]
-    flat, bench = _as_compiled(images.reshape(-1, height, width)), make_workbench(height, width)
+    flat, bench = read_only(images.reshape(-1, height, width)), make_workbench(height, width)
     packed = zero_lanes(min(max(_PACKED_AT_ONCE // (height * width), 1), len(flat)), len(bench.work), width)
     spectra, constants = np.empty(flat.shape, np.complex64), np.empty(len(flat))
     means, ones = flat.mean(axis=(1, 2)), np.ones(len(flat))
@@ -56,13 +56,6 @@ def whole_spectra(images: Array) -> Array:
         unpack_spectra(packed, spectra[part])
     spectra[:, 0, 0] = constants + means.astype(np.float64) * height * width
     return spectra.reshape(images.shape)
-
-
-def _as_compiled(images: Array) -> Array:
-    """One array type, and so one compilation."""
-    images = np.ascontiguousarray(images).view()
-    images.flags.writeable = False
-    return images
 
 
 class CompiledTransform(threading.local):
@@ -77,7 +70,7 @@ class CompiledTransform(threading.local):
         self.packed = zero_lanes(batch, len(self.bench.work), shape[1])
 
     def spectra(self, images: Array) -> Spectra:
-        images = _as_compiled(zero_padded(as_float(images), self.shape))
+        images = read_only(zero_padded(as_float(images), self.shape))
         high, low = images.max(axis=(1, 2)) / 2, images.min(axis=(1, 2)) / 2
         # A constant image then comes out as exactly zero, with no rounding noise for a measure to amplify.
         middles, scales = high + low, np.where(high - low > 1e-37, high - low, 0).astype(np.float64)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from corrface.errors import InputError, choose
-from corrface.stacks import Array, as_stack
+from corrface.stacks import Array, as_stack, read_only
 from corrface.threads import slices, thread_map
 
 POINT_SETS = {"rows": (0, 1, 2), "columns": (0, 2, 1)}
@@ -49,7 +49,7 @@ def hausdorff_matrix(a: Any, b: Any = None, *, points: str = "rows", modified: b
     if distances.size == 0:
         return distances
     dtype = np.result_type(np.float32, *stacks)
-    stacks = [_read_only(np.ascontiguousarray(stack, dtype)) for stack in stacks]
+    stacks = [read_only(stack, dtype) for stack in stacks]
 
     # A sketch costs about as much as a few unaided pairs.
     if modified:
@@ -71,10 +71,3 @@ def hausdorff_matrix(a: Any, b: Any = None, *, points: str = "rows", modified: b
     ]
     thread_map(fill, tiles, "Hausdorff distances")
     return distances + distances.T if b is None else distances
-
-
-def _read_only(array: Array) -> Array:
-    """One array type for the kernel, so that memory maps need no second compilation."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
