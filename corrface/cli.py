@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -15,33 +15,37 @@ from corrface.progress import bars_shown
 if TYPE_CHECKING:
     from corrface.storage.workspace import Workspace
 
-_PLAIN = {"no_args_is_help": True, "rich_markup_mode": None, "pretty_exceptions_enable": False}
-app = typer.Typer(add_completion=False, **_PLAIN)  # type: ignore[arg-type]
-data_app = typer.Typer(help="List, fetch and check datasets.", **_PLAIN)  # type: ignore[arg-type]
-cache_app = typer.Typer(help="Look at or empty the cache.", **_PLAIN)  # type: ignore[arg-type]
+_PLAIN: dict[str, Any] = {"no_args_is_help": True, "rich_markup_mode": None, "pretty_exceptions_enable": False}
+app = typer.Typer(add_completion=False, **_PLAIN)
+data_app = typer.Typer(description="List, fetch and check datasets.", **_PLAIN)
+cache_app = typer.Typer(description="Look at or empty the cache.", **_PLAIN)
 app.add_typer(data_app, name="data")
 app.add_typer(cache_app, name="cache")
 
-DataDir = Annotated[Path | None, Option(help="The folder that holds the named datasets; or set CORRFACE_DATA.")]
-CacheDir = Annotated[Path | None, Option(help="The cache's folder; or set CORRFACE_CACHE.")]
-CacheLimit = Annotated[str | None, Option(metavar="SIZE", help="By default 20GB; or set CORRFACE_CACHE_LIMIT.")]
-Jobs = Annotated[int | None, Option(min=1, help="Cores to use; by default all that this process may.")]
-Out = Annotated[Path | None, Option(help="The folder for the results; by default under results/.")]
-OutFile = Annotated[Path | None, Option(help="The file to write.")]
-Synthetic = Annotated[bool, Option("--synthetic", help="Use the built-in rendered heads, at the config's demo size.")]
-DryRun = Annotated[bool, Option("--dry-run", help="List the units, what is cached and the disk space needed.")]
-Shard = Annotated[str | None, Option(metavar="I/N", help="Do only part I of N, counting from 1.")]
-Cluster = Annotated[Path | None, Option(metavar="FILE", help="Send the units to Slurm, with this file's settings.")]
-Wait = Annotated[bool, Option(help="With --cluster: wait for the jobs and collect them.")]
-Pattern = Annotated[str | None, Option(help="For a flat folder: a regular expression with (?P<subject>...).")]
-Model = Annotated[Path, Option(metavar="FILE", help="The model file.")]
-Method = Annotated[str | None, Option(metavar="NAME", help="By default the model's own, or for a new one mccf.")]
-Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a run or of a reproduction.")]
+DataDir = Annotated[Path | None, Option(description="The folder that holds the named datasets; or set CORRFACE_DATA.")]
+CacheDir = Annotated[Path | None, Option(description="The cache's folder; or set CORRFACE_CACHE.")]
+CacheLimit = Annotated[str | None, Option(metavar="SIZE", description="By default 20GB; or set CORRFACE_CACHE_LIMIT.")]
+Jobs = Annotated[int | None, Option(min=1, description="Cores to use; by default all that this process may.")]
+Out = Annotated[Path | None, Option(description="The folder for the results; by default under results/.")]
+OutFile = Annotated[Path | None, Option(description="The file to write.")]
+Synthetic = Annotated[
+    bool, Option("--synthetic", description="Use the built-in rendered heads, at the config's demo size.")
+]
+DryRun = Annotated[bool, Option("--dry-run", description="List the units, what is cached and the disk space needed.")]
+Shard = Annotated[str | None, Option(metavar="I/N", description="Do only part I of N, counting from 1.")]
+Cluster = Annotated[
+    Path | None, Option(metavar="FILE", description="Send the units to Slurm, with this file's settings.")
+]
+Wait = Annotated[bool, Option(description="With --cluster: wait for the jobs and collect them.")]
+Pattern = Annotated[str | None, Option(description="For a flat folder: a regular expression with (?P<subject>...).")]
+Model = Annotated[Path, Option(metavar="FILE", description="The model file.")]
+Method = Annotated[str | None, Option(metavar="NAME", description="By default the model's own, or for a new one mccf.")]
+Folder = Annotated[Path, Argument(metavar="DIR", description="The folder of a run or of a reproduction.")]
 
 _before_command: dict[str, Path | int | None] = {}
 
 
-def _workspace(cache_limit: str | None = None, **after_command: Path | int | None) -> "Workspace":
+def _workspace(cache_limit: str | None = None, **after_command: Path | int | None) -> Workspace:
     from corrface.storage.workspace import find_workspace
 
     given = _before_command | {name: value for name, value in after_command.items() if value is not None}
@@ -60,7 +64,7 @@ def options(
     cache_dir: CacheDir = None,
     jobs: Jobs = None,
     version: Annotated[
-        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+        bool, Option("--version", callback=_show_version, is_eager=True, description="Show the version.")
     ] = False,
 ) -> None:
     """Correlation-filter face recognition experiments, from a YAML file to a report."""
@@ -69,8 +73,8 @@ def options(
 
 @app.command()
 def run(
-    configs: Annotated[list[str], Argument(metavar="CONFIG...", help="A YAML file, or a shipped config's name.")],
-    overrides: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one key.")] = None,
+    configs: Annotated[list[str], Argument(metavar="CONFIG", description="A YAML file, or a shipped config's name.")],
+    overrides: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", description="Change one key.")] = None,
     out: Out = None,
     synthetic: Synthetic = False,
     dry_run: DryRun = False,
@@ -96,7 +100,9 @@ def run(
 def reproduce(
     out: Out = None,
     synthetic: Synthetic = False,
-    studies: Annotated[bool, Option("--studies", help="Run the further studies in place of the papers.")] = False,
+    studies: Annotated[
+        bool, Option("--studies", description="Run the further studies in place of the papers.")
+    ] = False,
     dry_run: DryRun = False,
     shard: Shard = None,
     cluster: Cluster = None,
@@ -141,8 +147,10 @@ def report(folder: Folder) -> None:
 
 @app.command()
 def compare(
-    folders: Annotated[list[Path], Argument(metavar="DIR...", help="The folders of runs on the same probes.")],
-    against: Annotated[str | None, Option(metavar="METHOD", help="The baseline; by default the first method.")] = None,
+    folders: Annotated[list[Path], Argument(metavar="DIR", description="The folders of runs on the same probes.")],
+    against: Annotated[
+        str | None, Option(metavar="METHOD", description="The baseline; by default the first method.")
+    ] = None,
     out: Out = None,
 ) -> None:
     """Test methods against one another, across runs."""
@@ -153,8 +161,8 @@ def compare(
 
 @app.command()
 def export(
-    folder: Annotated[Path, Argument(metavar="DIR", help="The folder of a run.")],
-    out: Annotated[Path | None, Option(help="A new folder; by default DIR/export.")] = None,
+    folder: Annotated[Path, Argument(metavar="DIR", description="The folder of a run.")],
+    out: Annotated[Path | None, Option(description="A new folder; by default DIR/export.")] = None,
 ) -> None:
     """Write a run's scores as bob.measure and PyEER read them."""
     from corrface.commands.export import export_scores
@@ -178,14 +186,14 @@ def init(
 @app.command()
 def enroll(
     model: Model,
-    source: Annotated[Path | None, Argument(metavar="FOLDER_OR_MANIFEST", help="A subfolder a person.")] = None,
+    source: Annotated[Path | None, Argument(metavar="FOLDER_OR_MANIFEST", description="A subfolder a person.")] = None,
     method: Method = None,
     far: Annotated[
-        float | None, Option(help="The share of strangers' photographs that may be named; at first 0.01.")
+        float | None, Option(description="The share of strangers' photographs that may be named; at first 0.01.")
     ] = None,
-    remove: Annotated[list[str] | None, Option(metavar="SUBJECT", help="Forget this person.")] = None,
+    remove: Annotated[list[str] | None, Option(metavar="SUBJECT", description="Forget this person.")] = None,
     subject: Annotated[
-        str | None, Option(metavar="NAME", help="The folder, or photograph, shows this one person.")
+        str | None, Option(metavar="NAME", description="The folder, or photograph, shows this one person.")
     ] = None,
     pattern: Pattern = None,
 ) -> None:
@@ -199,7 +207,7 @@ def enroll(
 def identify(
     photographs: Annotated[list[Path], Argument(metavar="PHOTO_OR_FOLDER...")],
     model: Model,
-    csv: Annotated[Path | None, Option(metavar="OUT", help="Also write a row for each photograph.")] = None,
+    csv: Annotated[Path | None, Option(metavar="OUT", description="Also write a row for each photograph.")] = None,
     method: Method = None,
 ) -> None:
     """Say who is in each photograph, or that it is nobody enrolled."""
@@ -212,8 +220,8 @@ def identify(
 def correlate(
     reference: Path,
     probe: Path,
-    kind: Annotated[str, Option("--filter", help="A filter's name, or file.py:name.")] = "pof",
-    size: Annotated[tuple[int, int] | None, Option(metavar="HEIGHT WIDTH", help="Resize both first.")] = None,
+    kind: Annotated[str, Option("--filter", description="A filter's name, or file.py:name.")] = "pof",
+    size: Annotated[tuple[int, int] | None, Option(metavar="HEIGHT WIDTH", description="Resize both first.")] = None,
     out: OutFile = None,
 ) -> None:
     """Print one pair's peak, offset, PCE and PSR, and draw its plane."""
@@ -224,11 +232,11 @@ def correlate(
 
 @app.command("save-filter")
 def save_filter(
-    config: Annotated[str, Argument(help="A YAML file, or a shipped config's name.")],
-    out: Annotated[Path, Option(metavar="FILE", help="A new .npy or .mat file, or a picture for a modulator.")],
-    method: Annotated[str | None, Option(help="A method's label, if the config has several.")] = None,
-    subject: Annotated[str | None, Option(help="Whose filter, if the method has several.")] = None,
-    overrides: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one key.")] = None,
+    config: Annotated[str, Argument(description="A YAML file, or a shipped config's name.")],
+    out: Annotated[Path, Option(metavar="FILE", description="A new .npy or .mat file, or a picture for a modulator.")],
+    method: Annotated[str | None, Option(description="A method's label, if the config has several.")] = None,
+    subject: Annotated[str | None, Option(description="Whose filter, if the method has several.")] = None,
+    overrides: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", description="Change one key.")] = None,
     data_dir: DataDir = None,
 ) -> None:
     """Fit a method on a config's first training set, and save one subject's filter."""
@@ -249,7 +257,7 @@ def data_list(data_dir: DataDir = None) -> None:
 @data_app.command("fetch")
 def data_fetch(
     name: str,
-    origin: Annotated[str | None, Option("--from", help="An archive, folder or URL to take it from.")] = None,
+    origin: Annotated[str | None, Option("--from", description="An archive, folder or URL to take it from.")] = None,
     data_dir: DataDir = None,
 ) -> None:
     """Download a dataset, or install a copy that you have."""

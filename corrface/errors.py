@@ -2,9 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class InputError(ValueError):
@@ -26,7 +24,7 @@ def unknown(what: str, name: object, known: Iterable[object]) -> str:
     return f"unknown {what} {name!r}.{hint} Choose from: {listing(names, 60)}"
 
 
-def choose(table: Mapping[Any, T], choice: Any, what: str) -> T:
+def choose[T](table: Mapping[Any, T], choice: Any, what: str) -> T:
     """Look a name up in its table. A callable stands for itself."""
     if callable(choice):
         return choice

@@ -137,7 +137,7 @@ class Gallery:
         def look(source: tuple[str, Any]) -> Array | str:
             try:
                 crop = framing.cut(_read(source[1]))
-            except (InputError, OSError):
+            except InputError, OSError:
                 return "unreadable"
             return "no face" if crop is None else crop
 
@@ -165,7 +165,7 @@ class Gallery:
             decider.estimator.set_params(far=self.far if sets_threshold else None).check_parameters()
         return decider
 
-    def _fitted(self) -> "_Fit":
+    def _fitted(self) -> _Fit:
         if not self.subjects:
             raise InputError("nobody is enrolled")
         if self._fit is None or self._fit.settings != (self.method, self.far):
@@ -177,7 +177,7 @@ class Gallery:
                 self._fit = self._fit_anew(saved.threshold if saved else None)
         return self._fit
 
-    def _fit_anew(self, threshold: float | None) -> "_Fit":
+    def _fit_anew(self, threshold: float | None) -> _Fit:
         from corrface.models.composite import subject_scores
 
         decider = self._decider(sets_threshold=threshold is None)
@@ -204,7 +204,7 @@ class Gallery:
         write_model(Path(path), described, arrays)
 
     @classmethod
-    def load(cls, path: str | Path, method: str | None = None) -> "Gallery":
+    def load(cls, path: str | Path, method: str | None = None) -> Gallery:
         """Open a model file. `method` replaces its own, and must be given if that is somebody's own code."""
         file = ModelFile(Path(path))
         described = file.described

@@ -50,12 +50,12 @@ class Keeper:
         pickler.fast = True  # no references back, which would tell two equal objects from one that occurs twice
         try:
             pickler.dump(parts)
-        except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):  # a lambda, or a cycle
+        except pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError:  # a lambda, or a cycle
             import cloudpickle
 
             try:
                 found = sha256(cloudpickle.dumps(parts))
-            except (pickle.PicklingError, TypeError):
+            except pickle.PicklingError, TypeError:
                 return uuid.uuid4().hex
         return found.hexdigest()[:32]
 

@@ -4,16 +4,15 @@ It serves estimators and filter designs, and users' own too. A parameter without
 """
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Annotated, Any, TypeVar, get_origin
+from typing import Annotated, Any, get_origin
 
 import numpy as np
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
 from corrface.errors import InputError, choose, unknown
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
@@ -32,7 +31,9 @@ def one_of(table: Mapping[str, Any] | list[str], what: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def requires(condition: Callable[[dict[str, Any]], bool], message: str) -> Callable[[Function], Function]:
+def requires[Function: Callable[..., Any]](
+    condition: Callable[[dict[str, Any]], bool], message: str
+) -> Callable[[Function], Function]:
     """Declares a rule that ties several parameters of a function together."""
 
     def declare(function: Function) -> Function:
@@ -99,7 +100,8 @@ def _signature(target: Callable[..., Any]) -> list[inspect.Parameter]:
 
 @lru_cache(maxsize=256)
 def _remembered_signature(target: Callable[..., Any]) -> list[inspect.Parameter]:
-    return list(inspect.signature(target).parameters.values())
+    # A user's annotations may name what only a type checker imports.
+    return list(inspect.signature(target, annotation_format=Format.FORWARDREF).parameters.values())
 
 
 @lru_cache(maxsize=256)

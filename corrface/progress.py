@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
 from threading import Event, Thread
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 _SECONDS_BETWEEN_LINES = 2
 
 # The command line turns bars on. Library calls and worker processes stay quiet.
@@ -34,7 +33,7 @@ def progress_bar(description: str, total: int | None) -> Iterator[Any]:
             clock.join()
 
 
-def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+def progress[T](items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     """The same items, under a bar if they have a description."""
     if not (description and bars_shown.get() and sys.stderr.isatty()):
         yield from items
@@ -67,7 +66,7 @@ def _duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
 
 
-def progress_lines(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+def progress_lines[T](items: Iterable[T], description: str, total: int) -> Iterator[T]:
     """`progress`, and lines in its place where there is no terminal."""
     log = ProgressLog(description, total)
     for done, item in enumerate(progress(items, description, total), 1):

@@ -19,7 +19,7 @@ Fingerprints = dict[str, str]  # by path
 _PACKAGE = Path(__file__).parent
 _NOT_DATA = ("/proc/", "/sys/", "/dev/")
 _READ_AGAIN_UP_TO = 2**20  # bytes: a larger file is trusted while its change time stays
-_watched: list["Reads"] = []
+_watched: list[Reads] = []
 
 
 class Reads:

@@ -24,8 +24,8 @@ class Pool:
     images: Stack
     key: str
     names: Array
-    prepared_as: Callable[[Any], "Pool"] | None = None  # the same photographs under other image settings
-    wider: Callable[[], tuple["Pool", Array]] | None = None  # a pool that other splits have too, and these rows in it
+    prepared_as: Callable[[Any], Pool] | None = None  # the same photographs under other image settings
+    wider: Callable[[], tuple[Pool, Array]] | None = None  # a pool that other splits have too, and these rows in it
 
 
 @dataclass(frozen=True)

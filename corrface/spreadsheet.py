@@ -35,12 +35,12 @@ def line(values: Iterable[Any]) -> str:
     return ",".join(map(cell, values))
 
 
-def write_csv(path: Path, table: "pd.DataFrame") -> None:
+def write_csv(path: Path, table: pd.DataFrame) -> None:
     columns = [map(cell, column.tolist()) for _, column in table.items()]
     write_text(path, "\n".join([line(table.columns), *map(",".join, zip(*columns, strict=True)), ""]))
 
 
-def read_csv(path: Path, text_columns: list[str] | None = None) -> "pd.DataFrame":
+def read_csv(path: Path, text_columns: list[str] | None = None) -> pd.DataFrame:
     """A file that was written here. The named columns, by default all, come back as the text that they were."""
     import pandas as pd
 

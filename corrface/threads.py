@@ -11,14 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache, lru_cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from corrface.progress import progress
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _budget: ContextVar[int | Callable[[], int] | None] = ContextVar("threads", default=None)
 
@@ -72,7 +68,7 @@ def _within(budget: int | Callable[[], int], blas: int) -> Iterator[None]:
         _budget.reset(token)
 
 
-def thread_map(function: Callable[[T], R], items: Iterable[T], description: str = "") -> list[R]:
+def thread_map[T, R](function: Callable[[T], R], items: Iterable[T], description: str = "") -> list[R]:
     """`function` of each item, in order, on the budget's threads. A description brings a progress bar."""
     work = list(items)
     workers = min(thread_count(), len(work)) if len(work) > 1 else 1

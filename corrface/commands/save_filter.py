@@ -1,7 +1,6 @@
 """save-filter: one subject's filter, as a config's method fits it."""
 
 from pathlib import Path
-from typing import TypeVar
 
 from corrface.config.loading import LoadedConfig
 from corrface.config.methods import deciders_of
@@ -11,8 +10,6 @@ from corrface.execution.evaluate import trials_of
 from corrface.execution.plan import make_plan
 from corrface.storage.cache import Cache
 from corrface.storage.workspace import Workspace
-
-T = TypeVar("T")
 
 
 def save_fitted_filter(
@@ -31,7 +28,7 @@ def save_fitted_filter(
     print(f"The filter of {trial.method.title} for subject {subject}, in {unit}: {out}")
 
 
-def _named_or_only(choices: dict[str, T], name: str | None, what: str) -> T:
+def _named_or_only[T](choices: dict[str, T], name: str | None, what: str) -> T:
     if name is None and len(choices) > 1:
         raise InputError(f"give --{what}, one of: {listing(choices)}")
     return choose(choices, next(iter(choices)) if name is None else name, what)

@@ -131,7 +131,7 @@ def _compose(preset: dict[str, Any], given: dict[str, Any], folder: Path) -> Any
 
     from corrface.models.adapting import on_images, takes_planes
 
-    def named_part(role: str, table: dict[str, Any], default: str | None) -> "Part":
+    def named_part(role: str, table: dict[str, Any], default: str | None) -> Part:
         own = _as_mapping(given.pop(role, {}))
         part = Part(own.pop("name", preset.get(role, default)), table, role, folder)
         share_out(own, {role: part})

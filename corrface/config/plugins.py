@@ -29,7 +29,7 @@ def is_plugin(value: Any) -> bool:
     return isinstance(value, str) and ":" in value
 
 
-def plugins_of(method: "Method", folder: Path) -> list["Plugin"]:
+def plugins_of(method: Method, folder: Path) -> list[Plugin]:
     """All the user's code that a method names."""
 
     def named(value: Any) -> list[str]:
@@ -44,7 +44,7 @@ def plugins_of(method: "Method", folder: Path) -> list["Plugin"]:
     return [Plugin(name, folder) for name in sorted(set(names))]
 
 
-def reads_of(method: "Method", folder: Path) -> list[Reads]:
+def reads_of(method: Method, folder: Path) -> list[Reads]:
     """What the method's plugins have read. A file that a parameter names counts, since a library may open it unseen."""
 
     def texts(value: Any) -> list[str]:
@@ -114,7 +114,7 @@ class Plugin:
             return file.resolve()
         try:
             spec = find_spec(location)
-        except (ImportError, ValueError):
+        except ImportError, ValueError:
             spec = None
         if spec is None or not spec.has_location:
             raise InputError(f"{self.reference}: there is no module {location!r} beside the config or installed")
@@ -173,7 +173,7 @@ def _named_data(sources: set[Path]) -> list[str]:
 def _imported_files(file: Path, roots: list[Path]) -> list[Path]:
     try:
         nodes = ast.walk(ast.parse(file.read_bytes()))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return []  # importing it will say so
     stems = []
     for node in nodes:

@@ -30,7 +30,7 @@ def _named(key: str) -> BeforeValidator:
 def _threshold(value: Any) -> Any:
     try:
         return value if value in (None, "eer", "errors", "far") else float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"expected eer, errors, far or a number; got {value!r}") from None
 
 

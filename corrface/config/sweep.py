@@ -114,7 +114,7 @@ def _range(bounds: dict[str, Any], where: str) -> list[Any]:
         start, stop = (Decimal(str(bounds[end]).removeprefix(prefix)) for end in ("from", "to"))
         step = Decimal(str(bounds.get("step", 1)))
         count = math.floor((stop - start) / step) + 1
-    except (InvalidOperation, ArithmeticError, ValueError):
+    except InvalidOperation, ArithmeticError, ValueError:
         raise problem from None
     check_unit_count(count)
     values = [start + index * step for index in range(count)]

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -20,7 +20,6 @@ from corrface.files import read_text
 
 MAX_NODES = 300_000
 Key = tuple[str | int, ...]
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Unquoted(str):
@@ -53,7 +52,7 @@ class YamlFile:
         origin = next((self.origins[key[:n]] for n in range(len(key), 0, -1) if key[:n] in self.origins), self.path)
         return f"{origin}: {'.'.join(map(str, key))}" if key else str(origin)
 
-    def validate(self, model: type[Model], content: dict[str, Any]) -> Model:
+    def validate[Model: BaseModel](self, model: type[Model], content: dict[str, Any]) -> Model:
         try:
             return model.model_validate(content, context={"folder": self.path.parent})
         except ValidationError as error:

@@ -24,7 +24,7 @@ class Spectra(NamedTuple):
     constants: Array
     scales: Array
 
-    def take(self, part: slice) -> "Spectra":
+    def take(self, part: slice) -> Spectra:
         return Spectra(*(field[part] for field in self))
 
 

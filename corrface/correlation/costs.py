@@ -30,25 +30,25 @@ class CrossSpectra:
 
     __array_ufunc__ = None  # so that an array on the left leaves the arithmetic to this class
 
-    def __add__(self, other: Any) -> "CrossSpectra":
+    def __add__(self, other: Any) -> CrossSpectra:
         if isinstance(other, CrossSpectra):
             return CrossSpectra(self.values + other.values)
         values, channels = self.values.copy(), np.arange(len(self.values))
         values[channels, channels] += other
         return CrossSpectra(values)
 
-    def __mul__(self, factor: Any) -> "CrossSpectra":
+    def __mul__(self, factor: Any) -> CrossSpectra:
         return CrossSpectra(self.values * factor)
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __truediv__(self, divisor: Any) -> "CrossSpectra":
+    def __truediv__(self, divisor: Any) -> CrossSpectra:
         return self * (1 / divisor)
 
     def __rtruediv__(self, spectra: Array) -> Array:
         return self.unwhitened(self.whitened(spectra))
 
-    def __getitem__(self, frequencies: Any) -> "CrossSpectra":
+    def __getitem__(self, frequencies: Any) -> CrossSpectra:
         return CrossSpectra(self.values[frequencies])
 
     def power(self) -> Array:

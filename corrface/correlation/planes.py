@@ -112,7 +112,7 @@ def decimate(arrays: Array, keep: int | None) -> Array:
     return arrays.take(rows, axis=-2).take(columns, axis=-1)
 
 
-def ratio(numerator: Array, denominator: Array) -> Array:
+def ratio(numerator: Array, denominator: Array | np.floating) -> Array:
     """The quotient, and zero where the denominator is zero."""
     return numerator / np.where(denominator == 0, np.inf, denominator)
 

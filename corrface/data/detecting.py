@@ -152,7 +152,7 @@ def _faces_of(boxes: Any) -> list[Face]:
     wanted = "a detector should return boxes, each (left, top, width, height) with a width and height above 0"
     try:
         rows = np.array([] if boxes is None else list(boxes), float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{wanted}; got {boxes!r}") from None
     if len(rows) and not (rows.shape[1:] == (4,) and np.isfinite(rows).all() and (rows[:, 2:] > 0).all()):
         raise InputError(f"{wanted}; got {boxes!r}")

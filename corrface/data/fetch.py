@@ -6,6 +6,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression.zstd import ZstdError
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ from corrface.data.named import SOURCES, NamedDataset
 from corrface.errors import InputError
 from corrface.files import temporary_beside
 
-_DAMAGE = (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_DAMAGE = (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, ZstdError)
 
 
 def fetch_dataset(name: str, data_dir: Path, origin: str | None = None) -> Path:

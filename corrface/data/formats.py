@@ -45,7 +45,7 @@ def is_image(path: Path) -> bool:
         Image.open(path, formats=("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP")).close()
     except Image.DecompressionBombError:
         return True
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return True
 

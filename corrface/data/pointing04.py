@@ -62,5 +62,5 @@ def read_pointing04(folder: Path) -> Dataset:
 def _face_box(file: Path) -> dict[str, float]:
     try:
         return dict(zip(FACE_BOX, map(float, file.read_bytes().split()[-4:]), strict=True))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}  # only a face crop needs it, and that names the images without one

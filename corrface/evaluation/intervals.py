@@ -40,7 +40,7 @@ class Tally:
     hits: Counter[str] = field(default_factory=Counter)
     tries: Counter[str] = field(default_factory=Counter)
 
-    def add(self, rate: Rate, subjects: Array, paths: Array) -> "Tally":
+    def add(self, rate: Rate, subjects: Array, paths: Array) -> Tally:
         self.values.append(rate.value)
         counted = rate.tries > 0
         # A rate that concerns one person, such as the reference's misses, is about that person's photographs.

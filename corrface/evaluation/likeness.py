@@ -31,7 +31,7 @@ class Sketches(NamedTuple):
         """Which images show nothing at all."""
         return np.ptp(self.thumbnails, axis=(1, 2)) < _BLANK
 
-    def of(self, rows: Array) -> "Sketches":
+    def of(self, rows: Array) -> Sketches:
         return Sketches(self.thumbnails[rows], self.sizes[rows], self.grains[rows])
 
 

@@ -32,7 +32,7 @@ class Trials:
     def genuine(self) -> Array:
         return self.truth[:, None] == np.arange(len(self.classes))
 
-    def take(self, rows: Array) -> "Trials":
+    def take(self, rows: Array) -> Trials:
         each = {name: getattr(self, name)[rows] for name in ("scores", "paths", "subjects", "decisions")}
         return replace(self, **each)
 

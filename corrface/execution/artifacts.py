@@ -18,7 +18,7 @@ _EXAMPLES = 4
 _FILTERS = 4
 
 
-def _trials(trial: "Trial", outcome: "Outcome") -> Trials:
+def _trials(trial: Trial, outcome: Outcome) -> Trials:
     splitter, rows, answer = trial.unit.source.splitter, trial.split.test, outcome.answer
     classes, subjects = outcome.decider.classes_, splitter.subjects[rows]
     decisions = trial.decide(answer, classes)
@@ -31,7 +31,7 @@ def _pictures(images: Array) -> Array:
     return images.mean(axis=1) if images.ndim == 4 else images
 
 
-def _wrong(trial: "Trial", trials: Trials) -> Array:
+def _wrong(trial: Trial, trials: Trials) -> Array:
     accuracy = trial.unit.experiment.protocol.measure(trials)["accuracy"]
     return accuracy.hits < accuracy.tries  # type: ignore[union-attr]
 
@@ -105,7 +105,7 @@ def worst_errors(tried: Tried) -> Artifact | None:
     return None
 
 
-def _claim(trial: "Trial", outcome: "Outcome", place: int, subject: str) -> Artifact:
+def _claim(trial: Trial, outcome: Outcome, place: int, subject: str) -> Artifact:
     """A subject's training image that is most like a probe, and the probe's plane under that subject's filter."""
     enrolled = trial.unit.experiment.protocol.enrolled(trial.split)
     own = trial.images_of(enrolled[trial.unit.source.splitter.subjects[enrolled] == subject])[:]

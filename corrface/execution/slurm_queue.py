@@ -84,7 +84,7 @@ def task_states(folders: list[RunFolder]) -> list[dict[int, TaskState]]:
     ]
 
 
-def _ask(program: str, clusters: str, *arguments: str) -> "subprocess.CompletedProcess[str]":
+def _ask(program: str, clusters: str, *arguments: str) -> subprocess.CompletedProcess[str]:
     # Variables such as SQUEUE_PARTITION are for a person's own listings, and would hide our jobs.
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SCANCEL_"))}
     command = [program, *([f"--clusters={clusters}"] if clusters else []), *arguments]

@@ -47,7 +47,7 @@ def in_workers(attempt: Attempt, batches: list[list[Any]], count: int, cores: in
             for connection in ready:
                 try:
                     outcome = connection.recv()
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     outcome = Death(busy[connection].task, busy[connection].stop())
                 go_on(busy.pop(connection))
                 yield outcome

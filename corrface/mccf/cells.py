@@ -102,7 +102,7 @@ def plus_products(_typing: Any, totals: Any, a: Any, at: Any, b: Any, start: Any
 
         left = widened(1, arguments[2])
         before, steps = (cgutils.unpack_tuple(builder, arguments[k]) for k in (0, 5))
-        return context.make_tuple(builder, _four_totals, list(map(plus_product, before, steps)))
+        return context.make_tuple(builder, _four_totals, list(map(plus_product, before, steps, strict=True)))
 
     if any((each.layout, each.dtype) != ("C", types.int16) for each in (a, b)):
         return None

@@ -47,7 +47,7 @@ class Matching:
     ridge: float
     look_again_below: float
 
-    def thorough(self) -> "Matching":
+    def thorough(self) -> Matching:
         """The settings of the second look."""
         return replace(
             self,

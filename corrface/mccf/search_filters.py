@@ -21,7 +21,7 @@ class Filters:
     count: int
 
     @classmethod
-    def of(cls, spectra: Array) -> "Filters":
+    def of(cls, spectra: Array) -> Filters:
         """From shape (x frequencies, y frequencies, channels, n)."""
         pairs = np.pad(_as_pairs(spectra), [(0, 0)] * 3 + [(0, -spectra.shape[3] % _GROUP)])
         return cls(np.moveaxis(pairs.reshape(*pairs.shape[:3], -1, _GROUP), 3, 0).copy(), spectra.shape[3])

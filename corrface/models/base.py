@@ -40,7 +40,7 @@ class Estimator(BaseEstimator):
         """The values that `fit` chose on the training data, for the results."""
         return {}
 
-    def cache_bytes(self, workload: "Workload") -> dict[str, int]:
+    def cache_bytes(self, workload: Workload) -> dict[str, int]:
         """About how much each stage of the cache would keep for this estimator, for --dry-run."""
         return {}
 

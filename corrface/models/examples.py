@@ -27,7 +27,7 @@ class Examples:
     calibrate: Array
 
     @classmethod
-    def of(cls, X: Any, y: Any, groups: Any = None, train: Any = None, calibrate: Any = None) -> "Examples":
+    def of(cls, X: Any, y: Any, groups: Any = None, train: Any = None, calibrate: Any = None) -> Examples:
         images = as_stack(X)
         classes, labels = encode_subjects(y, len(images))
         train = as_mask(train, np.ones(len(images), bool), "train")

@@ -22,7 +22,7 @@ class ManySubjectSVC:
     def __init__(self, C: float, gamma: float) -> None:
         self.C, self.gamma = C, gamma
 
-    def fit(self, features: Array, labels: Array, weights: Array | None = None) -> "ManySubjectSVC":
+    def fit(self, features: Array, labels: Array, weights: Array | None = None) -> ManySubjectSVC:
         # Subject by subject, so that each pair's kernel values lie together.
         order = np.argsort(labels, kind="stable")
         features, labels, weights = features[order], labels[order], None if weights is None else weights[order]

@@ -25,14 +25,14 @@ class AllClaims(Protocol):
     default_figures = ["bars", "breakdown", "roc", "det", "histogram", "confusion", "planes", "errors"]
     columns = ["threshold"]
 
-    def check(self, split: "Split", subjects: Array) -> None:
+    def check(self, split: Split, subjects: Array) -> None:
         trained = np.unique(subjects[split.train])
         if len(trained) < 2:
             raise InputError(f"verifying every claim needs two or more subjects, but training has only {trained[0]}")
         if not np.isin(subjects[split.test], trained).any():
             raise InputError(f"no probe shows an enrolled subject; training has {listing(trained)}")
 
-    def decider(self, method: Any, threshold: float | str | None) -> "Decider":
+    def decider(self, method: Any, threshold: float | str | None) -> Decider:
         return corrface.GalleryVerifier(method, threshold, self.far)
 
     def decide(self, scores: Array, thresholds: Any, truth: Array) -> Array:

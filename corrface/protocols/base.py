@@ -68,10 +68,10 @@ class Protocol:
 
     # The splits
 
-    def draw(self, splitter: "Splitter", repeat: int) -> "Split":
+    def draw(self, splitter: Splitter, repeat: int) -> Split:
         return splitter.draw(self.settings, self.reference, self.seed, repeat)
 
-    def check(self, split: "Split", subjects: Array) -> None:
+    def check(self, split: Split, subjects: Array) -> None:
         """Raise `InputError` if the question cannot be asked of this split."""
         raise NotImplementedError
 
@@ -94,15 +94,15 @@ class Protocol:
 
     # The method
 
-    def decider(self, method: Any, threshold: float | str | None) -> "Decider":
+    def decider(self, method: Any, threshold: float | str | None) -> Decider:
         """The public estimator that puts a method to this task."""
         raise NotImplementedError
 
-    def masks(self, split: "Split") -> dict[str, Array]:
+    def masks(self, split: Split) -> dict[str, Array]:
         """What its `fit` is told of the rows `split.known`."""
         return {"train": np.isin(split.known, split.train), "calibrate": np.isin(split.known, split.calibrate)}
 
-    def enrolled(self, split: "Split") -> Array:
+    def enrolled(self, split: Split) -> Array:
         """The rows whose subjects get a score."""
         return split.train
 

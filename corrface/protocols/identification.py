@@ -38,7 +38,7 @@ class Identification(Protocol):
     ]
     columns = ["rank"]
 
-    def check(self, split: "Split", subjects: Array) -> None:
+    def check(self, split: Split, subjects: Array) -> None:
         trained = np.unique(subjects[split.train])
         if len(trained) < 2:
             raise InputError(f"identification needs two or more subjects, but training has only {trained[0]}")
@@ -48,7 +48,7 @@ class Identification(Protocol):
                 f"{listing(trained)}. Leave them out with dataset.where, or use task: open_set or verification"
             )
 
-    def decider(self, method: Any, threshold: float | str | None) -> "Decider":
+    def decider(self, method: Any, threshold: float | str | None) -> Decider:
         return corrface.Identifier(method)
 
     def decide(self, scores: Array, thresholds: Any, truth: Array) -> Array:

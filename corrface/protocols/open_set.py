@@ -27,7 +27,7 @@ class OpenSet(Protocol):
     default_figures = ["bars", "breakdown", "dir", "histogram", "confusion", "planes", "errors"]
     columns = ["threshold"]
 
-    def check(self, split: "Split", subjects: Array) -> None:
+    def check(self, split: Split, subjects: Array) -> None:
         enrolled = np.isin(subjects[split.test], subjects[split.train])
         if enrolled.all():
             raise InputError("no probe shows a stranger. Give split.strangers: a count, or a selection of subjects")
@@ -36,7 +36,7 @@ class OpenSet(Protocol):
                 f"no probe shows an enrolled subject; training has {listing(np.unique(subjects[split.train]))}"
             )
 
-    def decider(self, method: Any, threshold: float | str | None) -> "Decider":
+    def decider(self, method: Any, threshold: float | str | None) -> Decider:
         return corrface.OpenSetIdentifier(method, threshold, self.far)
 
     def decide(self, scores: Array, thresholds: Any, truth: Array) -> Array:

@@ -36,7 +36,7 @@ class Verification(Protocol):
     columns = ["genuine"]
     scores_every_subject = False
 
-    def check(self, split: "Split", subjects: Array) -> None:
+    def check(self, split: Split, subjects: Array) -> None:
         if not len(split.reference):
             trained = np.unique(subjects[split.train])
             raise InputError(f"reference selects no training image; training has the subjects {listing(trained)}")
@@ -50,13 +50,13 @@ class Verification(Protocol):
                     f"the {side} set has no image of {person}, only of {listing(np.unique(subjects[rows]))}"
                 )
 
-    def decider(self, method: Any, threshold: float | str | None) -> "Decider":
+    def decider(self, method: Any, threshold: float | str | None) -> Decider:
         return corrface.Verifier(method, threshold, self.far)
 
-    def masks(self, split: "Split") -> dict[str, Array]:
+    def masks(self, split: Split) -> dict[str, Array]:
         return super().masks(split) | {"reference": np.isin(split.known, split.reference)}
 
-    def enrolled(self, split: "Split") -> Array:
+    def enrolled(self, split: Split) -> Array:
         return split.reference
 
     def decide(self, scores: Array, thresholds: Any, truth: Array) -> Array:

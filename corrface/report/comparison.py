@@ -37,7 +37,7 @@ class Entries:
     def labels(self) -> list[str]:
         return list(dict.fromkeys(label for methods in self.points.values() for label in methods))
 
-    def finished(self) -> "Entries":
+    def finished(self) -> Entries:
         """Without the methods that failed in some repeats."""
         points = {}
         for point, methods in self.points.items():

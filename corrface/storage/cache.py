@@ -44,7 +44,7 @@ class Job:
 
     stage: str
     key: str
-    compute: Callable[["Cache"], Entry]
+    compute: Callable[[Cache], Entry]
     paths: Callable[[], list[str]] = list
     stored: bool = True
 

@@ -32,9 +32,9 @@ def read_record(path: Path) -> dict[str, Any]:
         record = json.loads(path.read_bytes())
         if (written_as := record["corrface_format"]) <= FORMAT:
             return current_record(record)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise InputError(f"{path.parent} is not a corrface result folder: it has no {path.name}") from None
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path} is damaged, or was not written by corrface; choose another folder") from None
     raise InputError(f"{path} has format {written_as}, from a later corrface; this one reads up to {FORMAT}")
 
@@ -74,7 +74,7 @@ class RunFolder:
     identity: str
 
     @classmethod
-    def open(cls, path: Path) -> "RunFolder":
+    def open(cls, path: Path) -> RunFolder:
         return cls(path, read_record(path / "run.json")["identity"])
 
     def record(self) -> dict[str, Any]:

@@ -28,7 +28,7 @@ class OwnFiles:
         try:
             record = json.loads((path / RECORD).read_bytes())
             self.sums: dict[str, dict[str, list[str]]] = {kind: dict(record[kind]) for kind in ("results", "report")}
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             found = files_of_format_1(path)
             self.sums = {kind: {name: [_checksum(path / name)] for name in names} for kind, names in found.items()}
 
@@ -79,7 +79,7 @@ class OwnFiles:
         self.sums[kind] = sums
         write_text(self.path / RECORD, json.dumps(self.sums, indent=1))
 
-    def move_to(self, other: "OwnFiles") -> None:
+    def move_to(self, other: OwnFiles) -> None:
         """Hand every file of ours over to another folder."""
         for kind, sums in self.sums.items():
             other._save(kind, other.sums[kind] | sums)

@@ -58,7 +58,7 @@ class UnitResult:
             np.savez(file, **arrays)
 
     @classmethod
-    def load(cls, path: Path | BinaryIO) -> "UnitResult":
+    def load(cls, path: Path | BinaryIO) -> UnitResult:
         with np.load(path) as file:
             arrays = dict(file)
         described, scores, start = current_unit(json.loads(arrays.pop("json").tobytes())), arrays.pop("scores"), 0

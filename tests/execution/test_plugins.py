@@ -38,6 +38,12 @@ def test_editing_a_package_around_an_imported_module_counts_too(config):
         assert run(path)["correlation"] == pytest.approx(run(path)[twin], rel=1e-3)
 
 
+def test_annotations_may_name_what_only_a_type_checker_imports(config):
+    Path("mine.py").write_text("def design(X: NDArray, power: Unknown = 0): return X.mean(0) / abs(X.mean(0)) ** power")
+    scores = run(config(methods=[{"name": "correlation", "filter": "mine.py:design", "power": 1}, "pof"]))
+    assert scores["correlation"] == pytest.approx(scores["pof"], rel=1e-3)
+
+
 def test_the_example_runs(cli):
     shutil.copytree(EXAMPLES, "examples")
     cli("run", "examples/own_code.yaml", "--out", "out", "--set", "figures=[]", "--jobs", 1)
@@ -49,7 +55,10 @@ def test_the_example_runs(cli):
 def test_any_scikit_learn_classifier_is_a_method_or_a_classifier(config):
     methods = [
         {"name": "sklearn.ensemble:ExtraTreesClassifier", "label": "trees", "n_estimators": 5},
-        {"name": "ot", "classifier": {"name": "sklearn.linear_model:LogisticRegression", "C": "1e1", "max_iter": 999}},
+        {
+            "name": "ot",
+            "classifier": {"name": "sklearn.linear_model:LogisticRegression", "alpha": "1e-3", "max_iter": 999},
+        },
     ]
     path = config(methods=methods, cache="none")
     first = run(path)

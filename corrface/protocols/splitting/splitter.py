@@ -58,7 +58,7 @@ class Splitter:
         self._group_lists: dict[tuple[str | None, bool], list[_Group]] = {}
 
     @classmethod
-    def of_arrays(cls, subjects: Any, groups: Any = None) -> "Splitter":
+    def of_arrays(cls, subjects: Any, groups: Any = None) -> Splitter:
         """For images that are not a dataset. Selections can name `subject`, `group` and `row`."""
         rows = np.arange(len(subjects))
         groups = rows if groups is None else np.asarray(groups)
