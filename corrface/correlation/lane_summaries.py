@@ -12,6 +12,7 @@ from corrface.correlation.lane_planes import IN_ORDER, STRIP, Workbench, block_c
 from corrface.simd.jit import inlined_kernel, inner_kernel, lean_kernel
 from corrface.simd.lanes import (
     LANES,
+    greatest_of,
     larger,
     least_of,
     load,
@@ -93,7 +94,7 @@ def _extremes_of(columns: Array, bench: Workbench) -> tuple[float, float]:
     highest = lowest = zero()
     for y in range(len(bench.down.places)):
         highest, lowest = larger(highest, load(bench.line, y)), smaller(lowest, load(bench.line, y))
-    return -least_of(zero() - highest), least_of(lowest)
+    return greatest_of(highest), least_of(lowest)
 
 
 @inlined_kernel

@@ -14,6 +14,7 @@ from corrface.simd.lanes import (
     as_floats,
     at_most,
     equal,
+    greatest_of,
     larger,
     least_of,
     load,
@@ -91,7 +92,7 @@ def _highest_of(values: Array) -> float:
     highest = load(values, 0)
     for block in range(1, len(values) // BLOCK):
         highest = larger(highest, load(values, block))
-    return -least_of(zero() - highest)
+    return greatest_of(highest)
 
 
 @inlined_kernel

@@ -111,15 +111,21 @@ def sum_of(_typing: Any, value: Any) -> Any:
     return types.float32(_lanes), generate
 
 
-@intrinsic
-def least_of(_typing: Any, value: Any) -> Any:
-    """The least of all its numbers, none of which is NaN."""
+def _extreme(kind: str) -> Any:
+    """Of all a value's numbers, none of which is NaN."""
 
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        name = f"llvm.vector.reduce.fmin.v{2 * LANES}f32"
-        return _call(builder, name, ir.FloatType(), list(arguments), flags=("nnan", "nsz"))
+    @intrinsic
+    def operation(_typing: Any, value: Any) -> Any:
+        def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+            name = f"llvm.vector.reduce.{kind}.v{2 * LANES}f32"
+            return _call(builder, name, ir.FloatType(), list(arguments), flags=("nnan", "nsz"))
 
-    return types.float32(_lanes), generate
+        return types.float32(_lanes), generate
+
+    return operation
+
+
+least_of, greatest_of = _extreme("fmin"), _extreme("fmax")
 
 
 def _comparison(symbol: str) -> Any:
@@ -231,8 +237,15 @@ def transpose(_typing: Any, source: Any, start: Any, places: Any, target: Any, a
 # The rest see a value as separate real numbers.
 squared = _unary(lambda builder, x: builder.fmul(x, x, flags=_FUSED))
 plus = _binary(lambda builder, x, number: builder.fadd(x, _spread(builder, number)), types.float32)
-larger = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-smaller = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+
+
+def _lane_by_lane(kind: str) -> Any:
+    """Of numbers that are not NaN. A comparison in its place is compiled to a masked store, which is slow on AMD."""
+    name = f"llvm.{kind}.v{2 * LANES}f32"
+    return _binary(lambda builder, a, b: _call(builder, name, _VECTOR, [a, b], flags=("nnan", "nsz")))
+
+
+larger, smaller = _lane_by_lane("maxnum"), _lane_by_lane("minnum")
 
 
 # Integers can ride in a value too. Products of 16-bit ones are exact, and twice as many fit in an instruction.
