@@ -4,8 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from corrface.correlation.gradients import polar_gradient
 from corrface.errors import InputError
-from corrface.simd.jit import lean_kernel
+from corrface.simd.jit import kernel
 from corrface.simd.lanes import LANES, load, store, zero_lanes
 from corrface.stacks import Array
 
@@ -72,20 +73,20 @@ def orientations(image: Array, count: int, size: tuple[int, ...], sigma: float) 
     Each pixel's gradient is shared by the two directions next to its own. Direction k is k / count of a turn from
     the x axis towards the y axis. The image needs two pixels a side.
     """
-    (height, width), (dy, dx) = image.shape, np.gradient(image)
+    height, width = image.shape
     spreads, reach = _spreads(width, size[1], sigma)
     votes = zero_lanes(height, count, spreads.shape[1])
-    _vote(np.sqrt(dy * dy + dx * dx), np.arctan2(dy, dx), spreads, reach, votes)
+    _vote(*polar_gradient(image), spreads, reach, votes)
     return (resizer(height, size[0], sigma) @ votes.reshape(height, -1)).reshape(size[0], count, -1)[..., : size[1]]
 
 
 @lru_cache(maxsize=16)
 def _spreads(width: int, columns: int, sigma: float) -> tuple[Array, Array]:
-    """Each pixel's weights for the columns, as lane values, and the range of those values that are not zero."""
+    """Each pixel's weights for the columns, as lane values, and for each of those the range of pixels that it hears."""
     spreads = zero_lanes(width, -(-columns // (2 * LANES)))
     spreads.reshape(width, -1)[:, :columns] = resizer(width, columns, sigma).T
     used = np.count_nonzero(spreads, axis=(2, 3)) > 0
-    return spreads, np.column_stack([used.argmax(axis=1), used.shape[1] - used[:, ::-1].argmax(axis=1)])
+    return spreads, np.column_stack([used.argmax(axis=0), width - used[::-1].argmax(axis=0)]).astype(np.uintp)
 
 
 def orientation_channels(image: Array) -> Array:
@@ -98,19 +99,21 @@ def orientation_channels(image: Array) -> Array:
     return strengths - strengths.mean(axis=(1, 2), keepdims=True)
 
 
-@lean_kernel
-def _vote(strength: Array, angle: Array, spreads: Array, reach: Array, votes: Array) -> None:
+@kernel
+def _vote(strengths: Array, turns: Array, spreads: Array, reach: Array, votes: Array) -> None:
     """A pixel's two votes are blurred along its row at once, which spares blurring all its empty directions."""
     height, count, values = votes.shape[:3]
+    starts = np.arange(2 * count + 1) % count * values  # of each direction's votes, through two whole turns
     for y in range(height):
-        for x in range(len(spreads)):
-            position = angle[y, x] * (count / (2 * np.pi))
-            below = int(np.floor(position))
-            for direction, share in ((below, below + 1 - position), (below + 1, position - below)):
-                line = (y * count + (direction + count if direction < 0 else direction)) * values
-                vote = strength[y, x] * share
-                for at in range(reach[x, 0], reach[x, 1]):
-                    store(votes, line + at, load(votes, line + at) + load(spreads, x * values + at) * vote)
+        for at in range(values):
+            for x in range(reach[at, 0], reach[at, 1]):
+                position = turns[y, x] * np.float32(count)
+                below = np.floor(position)
+                share = strengths[y, x] * (position - below)
+                direction, spread = int(below) + count, load(spreads, np.intp(x) * values + at)
+                for side, vote in ((0, strengths[y, x] - share), (1, share)):
+                    place = y * count * values + starts[np.uintp(direction + side)] + at
+                    store(votes, place, load(votes, place) + spread * vote)
 
 
 FROM_GREY = {"bandpass": bandpass, "orientations": orientation_channels}
