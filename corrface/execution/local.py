@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import groupby
+from itertools import batched, groupby
 from typing import Any
 
 from corrface.config.methods import deciders_of
@@ -65,8 +65,8 @@ def ordered_tasks(runs: list[Run]) -> list[Task]:
 
 
 def batches(runs: list[Run], tasks: list[Task]) -> list[list[Task]]:
-    groups = (list(group) for _, group in groupby(tasks, lambda task: (task[0], unit_of(runs, task).group)))
-    return [group[start : start + _BATCH] for group in groups for start in range(0, len(group), _BATCH)]
+    groups = groupby(tasks, lambda task: (task[0], unit_of(runs, task).group))
+    return [list(batch) for _, group in groups for batch in batched(group, _BATCH, strict=False)]
 
 
 def share(items: list[Any], part: int, parts: int) -> list[Any]:

@@ -40,8 +40,8 @@ class EachImage(TakesImages, TransformerMixin, Estimator):
         images = as_stack(X)
         bytes_a_pixel = 4 * math.prod(self.feature_shape_) / math.prod(images.shape[1:])
         if self.describe is not np.ravel and is_small_and_shared(images, bytes_a_pixel):
-            # Other folds and repeats will want the same.
-            return pooled("descriptions", self.describe, widened(images), self._described)
+            # Other folds, repeats and workers will want the same.
+            return pooled("features", self.describe, widened(images), self._described)
         return self._described(images)
 
     def _described(self, images: Stack) -> Array:
@@ -86,7 +86,7 @@ class Forest(RandomForestClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         with parallel_config("threading", n_jobs=thread_count()):
-            return super().fit(X, y, sample_weight)
+            return super().fit(np.asfortranarray(X), y, sample_weight)  # a tree reads one feature at a time
 
     def predict_proba(self, X: Any) -> Array:
         with parallel_config("threading", n_jobs=thread_count()):

@@ -180,11 +180,10 @@ def _best_choice(
     squares = euclidean_distances(features, squared=True)
     folds = held_out_folds(labels, 3, groups[sample])
 
-    def right(trial: tuple[float, Array]) -> list[int]:
+    def right(kernel: Array, held_out: Array) -> list[int]:
         """For each cost."""
-        gamma, held_out = trial
-        kernel, counts = np.exp(-gamma * squares[:, ~held_out]), []
-        learnt, probed = kernel[~held_out], kernel[held_out]
+        columns, counts = kernel.compress(~held_out, axis=1), []
+        learnt, probed = columns[~held_out], columns[held_out]
         for cost in costs:
             svc = SVC(C=cost, kernel="precomputed").fit(learnt, labels[~held_out])
             counts.append(np.sum(svc.predict(probed) == labels[held_out]))
@@ -192,8 +191,12 @@ def _best_choice(
                 break
         return counts + counts[-1:] * (len(costs) - len(counts))
 
-    counts = np.reshape(thread_map(right, product(gammas, folds), "tuning the SVM"), (len(gammas), -1, len(costs)))
-    return list(product(gammas, costs))[int(counts.sum(axis=1).argmax())]
+    def of_gamma(gamma: float) -> Array:
+        kernel = np.exp(-gamma * squares)
+        return np.reshape([right(kernel, held_out) for held_out in folds], (-1, len(costs))).sum(axis=0)
+
+    counts = thread_map(of_gamma, gammas, "tuning the SVM")
+    return list(product(gammas, costs))[int(np.argmax(counts))]
 
 
 class NearestImage(ScoringClassifier):
