@@ -133,6 +133,10 @@ def _keeper_of(images: Any) -> Keeper | None:
     return images.keeper if isinstance(images, SharedStack) else None
 
 
+def is_shared(images: Stack) -> bool:
+    return _keeper_of(images) is not None
+
+
 def take(images: Stack, rows: Any) -> SharedStack:
     """Some rows of a stack, by number or by mask, still not loaded."""
     shared = _as_shared(images)

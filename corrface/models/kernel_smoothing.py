@@ -8,12 +8,14 @@ from pydantic import Field
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from corrface.distances.matrices import DISTANCES, distance_matrix
-from corrface.distances.smoothing import KERNELS, choose_bandwidth, over_nearest, smooth
+from corrface.distances.smoothing import KERNELS, Kernel, choose_bandwidth, over_nearest, smooth
 from corrface.errors import InputError, choose
 from corrface.models.base import ScoringClassifier, Workload, encode_subjects
 from corrface.parameters import Count, Positive, one_of
-from corrface.sharing import pairwise
+from corrface.sharing import is_shared, pairwise, take
 from corrface.stacks import Array, as_stack
+
+_SAMPLED = 16  # one in so many planes of the largest class is tried first, which finds most probes a neighbour
 
 
 class KernelSmoothingClassifier(ScoringClassifier):
@@ -78,8 +80,7 @@ class KernelSmoothingClassifier(ScoringClassifier):
             distances = X if self.planes_ is None else self.distances()
             # With two classes only the second's share counts: no neighbour is then a right "no".
             targets = self.targets_[:, 1:] if len(self.classes_) == 2 else self.targets_
-            kernel = choose(KERNELS, self.kernel, "kernel")
-            self.bandwidth_, self.bandwidth_curve_ = choose_bandwidth(distances, targets, kernel, groups)
+            self.bandwidth_, self.bandwidth_curve_ = choose_bandwidth(distances, targets, self._kernel(), groups)
         elif self.neighbours is None:
             self.bandwidth_ = float(self.bandwidth)
         return self
@@ -94,7 +95,7 @@ class KernelSmoothingClassifier(ScoringClassifier):
     def shares(self, distances: Array) -> Array:
         """Each class's share, of shape (n, n_classes). An infinite distance leaves that training plane out."""
         scaled = distances if self.neighbours is None else over_nearest(distances, self.neighbours)
-        shares, alone = smooth(scaled, self.targets_, choose(KERNELS, self.kernel, "kernel"), self.bandwidth_)
+        shares, alone = smooth(scaled, self.targets_, self._kernel(), self.bandwidth_)
         if self.no_neighbour == "nearest":
             shares[alone] = self.targets_[distances[alone].argmin(axis=1)]
         return shares
@@ -102,8 +103,28 @@ class KernelSmoothingClassifier(ScoringClassifier):
     def estimate(self, X: Any) -> tuple[Array, Array]:
         """Each class's share, of shape (n, n_classes), and which planes are left with no neighbour."""
         check_is_fitted(self)
-        shares = self.shares(self.distances(X))
+        # A run keeps the whole matrix, since other bandwidths and training sets may want it.
+        needs_all = self.planes_ is None or is_shared(X) or self.neighbours or callable(self._kernel())
+        shares = self.shares(self.distances(X) if needs_all else self._distances_that_count(as_stack(X)[:]))
         return shares, np.count_nonzero(shares, axis=1) == 0
+
+    def _distances_that_count(self, planes: Array) -> Array:
+        """Those that could change a share. The rest are infinite.
+
+        A plane that has a neighbour in the largest class, and none in any other, belongs wholly to that class.
+        """
+        largest = self.targets_.sum(axis=0).argmax()
+        first = (self.targets_[:, largest] == 0) | (np.arange(len(self.targets_)) % _SAMPLED == 0)
+        distances = np.full((len(planes), len(first)), np.inf)
+        distances[:, first] = distance_matrix(self.distance, planes, take(as_stack(self.planes_), first)[:])
+        in_doubt = smooth(distances, self.targets_, self._kernel(), self.bandwidth_)[0][:, largest] < 1
+        if in_doubt.any() and not first.all():
+            rest = distance_matrix(self.distance, planes[in_doubt], take(as_stack(self.planes_), ~first)[:])
+            distances[np.ix_(in_doubt, ~first)] = rest
+        return distances
+
+    def _kernel(self) -> Kernel:
+        return choose(KERNELS, self.kernel, "kernel")
 
     def subject_scores(self, X: Any) -> Array:
         return self.estimate(X)[0]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from corrface import KernelSmoothingClassifier
 from corrface.distances.smoothing import KERNELS, choose_bandwidth, smooth
 
 NAIVE = {
@@ -46,3 +47,21 @@ def test_a_flat_criterion_gives_the_middle_of_its_interval():
 def test_a_probe_with_no_neighbour_scores_zero_and_is_flagged():
     estimates, alone = smooth(np.array([[0.5], [1.0]]), np.ones((1, 1)), KERNELS["epanechnikov"], 1)
     assert (estimates.ravel().tolist(), alone.tolist()) == ([1, 0], [False, True])
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("settings", [{}, {"kernel": "uniform"}, {"no_neighbour": "nearest"}])
+def test_distances_that_cannot_change_a_share_are_not_measured(classes, settings):
+    random, measured = np.random.default_rng(0), []
+    training, probes = random.uniform(0, 10, (200, 1, 2)), random.uniform(-3, 13, (100, 1, 2))
+    labels = np.digitize(-training.sum(axis=(1, 2)), [-4, -2][: classes - 1])
+
+    def distance(a, b):
+        measured.append(len(a) * len(b))
+        return np.linalg.norm(a - b[:, 0], axis=2)
+
+    model = KernelSmoothingClassifier(bandwidth=2.5, distance=distance, **settings).fit(training, labels)
+    shares = model.subject_scores(probes)
+    assert sum(measured) < 0.7 * len(probes) * len(training)
+    assert (shares == model.shares(model.distances(probes))).all()
+    assert ((shares > 0) & (shares < 1)).any()
