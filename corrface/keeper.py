@@ -12,7 +12,7 @@ from corrface.stacks import Array
 
 
 class Recent:
-    """The latest values that fit a budget in bytes."""
+    """The latest values that fit a budget, which is mostly in bytes."""
 
     def __init__(self, budget: int) -> None:
         self.budget, self.used = budget, 0

@@ -12,6 +12,9 @@ from typing import Any
 import numpy as np
 
 from corrface.stacks import Array
+from corrface.threads import slices
+
+_IN_CACHE = 2**16  # complex numbers
 
 Cost = Any  # an Array or a CrossSpectra
 Linear = Callable[[Array], Array]
@@ -124,7 +127,10 @@ def mean_power(spectra: Array) -> Cost:
 
 def similarity(spectra: Array, mean: Array) -> Cost:
     """``S``: the cost that is the spread of the training planes about their mean."""
-    return mean_power(spectra - mean) / pixels_in(mean)
+    if spectra.ndim == 4:
+        return mean_power(spectra - mean) / pixels_in(mean)
+    bands = slices(len(mean), _IN_CACHE // spectra[:, 0].size)
+    return np.concatenate([own_power(spectra[:, rows] - mean[rows]) for rows in bands]) / pixels_in(mean)
 
 
 def with_noise(power: Cost, noise: float) -> Cost:

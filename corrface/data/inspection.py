@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from corrface.data.dataset import Dataset
 from corrface.data.levels import shared_whites, to_unit_range, white_of
 from corrface.errors import InputError
+from corrface.keeper import Recent
 from corrface.stacks import Array
 from corrface.threads import thread_map
 
@@ -16,6 +18,7 @@ from corrface.threads import thread_map
 class Inspection:
     sizes: Array  # (n, 2): height and width, zero where unreadable
     whites: Array  # (n,): the stored value that is read as white
+    summaries: tuple[Any, ...]  # None where unreadable
     problems: list[str]
 
     def require_readable(self) -> None:
@@ -24,21 +27,37 @@ class Inspection:
             raise InputError("\n  ".join([f"{count} cannot be read:", *self.problems]))
 
 
-def inspect_images(dataset: Dataset, visit: Callable[[int, Array], None] | None = None) -> Inspection:
-    """`visit` is shown each row's number and image, so that nothing else needs to decode them again."""
-    count = len(dataset.own_digests)
-    sizes, whites, types = np.zeros((count, 2), int), np.zeros(count, int), np.zeros(count, "U8")
+class _Look(NamedTuple):
+    size: tuple[int, ...] = (0, 0)
+    white: int = 0
+    number_type: str = ""
+    summary: Any = None
+    problem: str = ""
 
-    def look(row: int) -> str:
+
+def inspect_images(
+    dataset: Dataset, summarise: Callable[[Array], Any] = lambda _: None, seen: Recent | None = None
+) -> Inspection:
+    """`summarise` is shown each image, so that nothing else needs to decode it again.
+
+    `seen` remembers images from one call to the next with the same `summarise`. Each counts as one of its budget.
+    """
+    seen, digests = seen or Recent(0), dataset.own_digests
+    looks = [seen.get(digest) for digest in digests]
+
+    def look(row: int) -> None:
         try:
             pixels = dataset.pixels(row)
-            whites[row] = white_of(pixels)
+            white = white_of(pixels)
         except InputError as error:
-            return f"{dataset.root / dataset.paths[row]}: {error}"
-        sizes[row], types[row] = pixels.shape, pixels.dtype.name
-        if visit:
-            visit(row, to_unit_range(pixels, whites[row]))
-        return ""
+            looks[row] = _Look(problem=f"{dataset.root / dataset.paths[row]}: {error}")
+        else:
+            looks[row] = _Look(pixels.shape, white, pixels.dtype.name, summarise(to_unit_range(pixels, white)))
 
-    problems = [found for found in thread_map(look, range(count), "checking images") if found]
-    return Inspection(sizes, shared_whites(whites, types), problems)
+    thread_map(look, [row for row, found in enumerate(looks) if found is None], "checking images")
+    for digest, found in zip(digests, looks, strict=True):
+        if not found.problem:
+            seen.put(digest, found, 1)
+    sizes, whites, types, summaries, problems = zip(*looks, strict=True)
+    shared = shared_whites(np.array(whites), np.array(types))
+    return Inspection(np.array(sizes), shared, summaries, [problem for problem in problems if problem])

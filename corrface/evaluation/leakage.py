@@ -4,7 +4,7 @@ import numpy as np
 
 from corrface.evaluation.likeness import SIDE, Sketches, are_copies
 from corrface.stacks import Array
-from corrface.threads import slices
+from corrface.threads import slices, thread_map
 
 LOOKED_FOR = (
     "copies and mirror images, also if resized down to half, made brighter or darker, changed in gamma "
@@ -31,7 +31,8 @@ def twin_groups(sketches: Sketches) -> Array:
     searching = np.flatnonzero(~sketches.blank)
     # Many copies of one photograph crowd each other's neighbours, so a group that has grown looks again.
     while len(searching) and len(pairs := _candidates(signatures, searching, groups)):
-        found = np.concatenate([_are_twins(sketches, *pairs[part].T) for part in slices(len(pairs), _BATCH)])
+        batches = [pairs[part] for part in slices(len(pairs), _BATCH)]
+        found = np.concatenate(thread_map(lambda some: _are_twins(sketches, *some.T), batches))
         first, second = groups[pairs[found]].T
         links = coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
         merged = connected_components(links, directed=False)[1]

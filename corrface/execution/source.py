@@ -16,11 +16,14 @@ from corrface.data.remarks import remarks_on
 from corrface.errors import InputError, listing
 from corrface.evaluation.leakage import twin_groups
 from corrface.evaluation.likeness import SIDE, Sketches, grain
+from corrface.keeper import Recent
 from corrface.protocols.splitting.splitter import Splitter
 from corrface.reads import watching
 from corrface.stacks import Array
 from corrface.storage.cache import Cache, Entry, Job
 from corrface.storage.provenance import code_digest, digest
+
+_sketched = Recent(10_000)  # images: experiments and sweeps often select from the same ones
 
 
 @dataclass
@@ -91,14 +94,10 @@ def examine(dataset: Dataset) -> tuple[Source, Inspection]:
 
 
 def _sketch(dataset: Dataset) -> tuple[Inspection, Sketches]:
-    count = len(dataset.table)
-    thumbnails, grains = np.zeros((count, SIDE, SIDE), np.float32), np.zeros(count)
-
-    def sketch(row: int, image: Array) -> None:
-        thumbnails[row], grains[row] = resize(image, (SIDE, SIDE)), grain(image)
-
-    inspection = inspect_images(dataset, sketch)
-    return inspection, Sketches(thumbnails, inspection.sizes, grains)
+    inspection = inspect_images(dataset, lambda image: (resize(image, (SIDE, SIDE)), grain(image)), _sketched)
+    unreadable = np.zeros((SIDE, SIDE), np.float32), 0.0
+    thumbnails, grains = zip(*(summary or unreadable for summary in inspection.summaries), strict=True)
+    return inspection, Sketches(np.array(thumbnails), inspection.sizes, np.array(grains))
 
 
 def _findings(dataset: Dataset, inspection: Inspection, sketches: Sketches) -> Array:
