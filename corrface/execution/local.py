@@ -2,6 +2,7 @@
 
 import gc
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -56,12 +57,12 @@ def unit_of(runs: list[Run], task: Task) -> Unit:
 
 
 def ordered_tasks(runs: list[Run]) -> list[Task]:
-    """Every unit, with those that share their costly stages next to each other."""
-    return [
-        (place, unit.number)
-        for place, run in enumerate(runs)
-        for unit in sorted(run.plan.units, key=lambda unit: unit.group)
-    ]
+    """Every unit, with those that share their images, and then their costly stages, next to each other."""
+    by_images: dict[tuple[Any, ...], list[Task]] = defaultdict(list)
+    for place, run in enumerate(runs):
+        for unit in sorted(run.plan.units, key=lambda unit: unit.group):
+            by_images[unit.source.dataset.name, unit.experiment.images].append((place, unit.number))
+    return [task for tasks in by_images.values() for task in tasks]
 
 
 def batches(runs: list[Run], tasks: list[Task]) -> list[list[Task]]:
