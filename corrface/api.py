@@ -16,6 +16,7 @@ from corrface.execution.local import Failure, Run, Task, execute, ordered_tasks,
 from corrface.execution.plan import make_plan, plugins_in
 from corrface.execution.record import describe_plan, describe_presentation
 from corrface.execution.reuse import keep_run, restore_run
+from corrface.execution.source import Source
 from corrface.execution.status import Status, statuses
 from corrface.finishing import finish
 from corrface.report.checks import presentation_problems
@@ -42,7 +43,7 @@ class Execution:
         return self.shard is not None or not self.wait
 
 
-def prepare(config: LoadedConfig, out: Path, workspace: Workspace) -> Run:
+def prepare(config: LoadedConfig, out: Path, workspace: Workspace, opened: dict[str, Source] | None = None) -> Run:
     """Check everything about a run, and write nothing to its folder."""
     methods = list(dict.fromkeys(method.title for _, experiment in config.points for method in experiment.methods))
     for key, problem in presentation_problems(describe_presentation(config), list(config.points[0][0]), methods):
@@ -50,7 +51,7 @@ def prepare(config: LoadedConfig, out: Path, workspace: Workspace) -> Run:
     RunFolder(out, "").claimable_record(config.name)
     forget_plugins()
     _check_methods(config, Cache(workspace.cache_dir))
-    plan = make_plan(config, workspace)
+    plan = make_plan(config, workspace, opened)
     return Run(plan, RunFolder(out.resolve(), plan.identity))
 
 

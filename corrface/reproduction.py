@@ -9,6 +9,7 @@ from corrface.config.loading import load_config, shipped_configs
 from corrface.data.catalog import MissingDataError, ensure_present
 from corrface.errors import InputError
 from corrface.execution.local import Run
+from corrface.execution.source import Source
 from corrface.progress import progress
 from corrface.storage.folder import RunFolder, locked, names_taken, read_record, refuse_taken, write_record
 from corrface.storage.workspace import Workspace
@@ -54,13 +55,13 @@ def prepare_reproduction(path: Path, synthetic: bool, studies: bool, workspace: 
         (load_config(name, synthetic=synthetic) for name in shipped_configs() if (name in STUDIES) == studies),
         key=lambda config: config.presentation.title,
     )
-    runs, experiments = [], []
+    runs, experiments, opened = [], [], dict[str, Source]()
     for config in progress(configs, "planning experiments"):
         reason = ""
         try:
             for name in [] if synthetic else dict.fromkeys(each.dataset.name for _, each in config.points):
                 ensure_present(str(name), workspace.data_dir)
-            runs.append(prepare(config, path / config.name, workspace))
+            runs.append(prepare(config, path / config.name, workspace, opened))
         except MissingDataError as error:
             reason = f"{error}."
         experiments.append(

@@ -87,7 +87,9 @@ def plugins_in(config: LoadedConfig) -> list[Plugin]:
     return list(dict.fromkeys(plugin for method in methods for plugin in plugins_of(method, config.folder)))
 
 
-def make_plan(config: LoadedConfig, workspace: Workspace) -> Plan:
+def make_plan(config: LoadedConfig, workspace: Workspace, opened: dict[str, Source] | None = None) -> Plan:
+    """Plans that are given the same `opened` read each dataset once, and share its notes."""
+    opened = {} if opened is None else opened
     plugins = {plugin: plugin.digest() for plugin in plugins_in(config)}
     sources: dict[str, Source] = {}
     splits: dict[tuple[Any, ...], Split] = {}
@@ -95,11 +97,11 @@ def make_plan(config: LoadedConfig, workspace: Workspace) -> Plan:
     units: list[Unit] = []
     for point, experiment in progress(config.points, "planning"):
         try:
-            if (data := experiment.dataset.model_dump_json()) not in sources:
-                sources[data] = open_source(
+            if (data := experiment.dataset.model_dump_json()) not in opened:
+                opened[data] = open_source(
                     open_dataset(experiment.dataset, workspace.data_dir), Cache(workspace.cache_dir)
                 )
-            source = sources[data]
+            source = sources[data] = opened[data]
             for images in (each for method in experiment.methods for each in experiment.images_of(method)):
                 if (data, images) not in framings:
                     check_framing(source.dataset, source.sizes, images)
