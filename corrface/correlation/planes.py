@@ -109,7 +109,7 @@ def decimate(arrays: Array, keep: int | None) -> Array:
     if keep is None:
         return arrays
     rows, columns = (np.flatnonzero(np.arange(side) % (keep + 1) < keep) for side in arrays.shape[-2:])
-    return arrays.take(rows, axis=-2).take(columns, axis=-1)
+    return arrays.take(rows, axis=-2).take(columns, axis=-1, mode="clip")  # which spares checking each index
 
 
 def ratio(numerator: Array, denominator: Array | np.floating) -> Array:
