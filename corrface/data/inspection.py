@@ -36,7 +36,7 @@ class _Look(NamedTuple):
 
 
 def inspect_images(
-    dataset: Dataset, summarise: Callable[[Array], Any] = lambda _: None, seen: Recent | None = None
+    dataset: Dataset, summarise: Callable[[Array], Any] | None = None, seen: Recent | None = None
 ) -> Inspection:
     """`summarise` is shown each image, so that nothing else needs to decode it again.
 
@@ -52,7 +52,8 @@ def inspect_images(
         except InputError as error:
             looks[row] = _Look(problem=f"{dataset.root / dataset.paths[row]}: {error}")
         else:
-            looks[row] = _Look(pixels.shape, white, pixels.dtype.name, summarise(to_unit_range(pixels, white)))
+            summary = summarise(to_unit_range(pixels, white)) if summarise else None
+            looks[row] = _Look(pixels.shape, white, pixels.dtype.name, summary)
 
     thread_map(look, [row for row, found in enumerate(looks) if found is None], "checking images")
     for digest, found in zip(digests, looks, strict=True):
