@@ -18,12 +18,15 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from corrface.errors import InputError
-from corrface.models.base import Estimator, TakesImages
+from corrface.keeper import Keeper
+from corrface.models.base import Estimator, TakesImages, Workload
 from corrface.models.classifiers import LinearSVM, NearestImage
 from corrface.parameters import Count, Flag, Positive
 from corrface.sharing import is_small_and_shared, pooled, widened
 from corrface.stacks import Array, Stack, as_float, as_stack
 from corrface.threads import slices, thread_count, thread_map
+
+_USUAL_BYTES_A_PIXEL = 2  # of HOG and LBP features at their defaults
 
 
 class EachImage(TakesImages, TransformerMixin, Estimator):
@@ -43,6 +46,10 @@ class EachImage(TakesImages, TransformerMixin, Estimator):
             # Other folds, repeats and workers will want the same.
             return pooled("features", self.describe, widened(images), self._described)
         return self._described(images)
+
+    def cache_bytes(self, workload: Workload) -> dict[str, int]:
+        size = _USUAL_BYTES_A_PIXEL * workload.pixels * (workload.known + workload.probes)
+        return {"features": size} if self.describe is not np.ravel and size < Keeper.budget / 2 else {}
 
     def _described(self, images: Stack) -> Array:
         features = np.empty((len(images), *self.feature_shape_), np.float32)
