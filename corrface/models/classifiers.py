@@ -179,9 +179,11 @@ def _best_choice(
     features, labels = features[sample], labels[sample]
     squares = euclidean_distances(features, squared=True)
     folds = held_out_folds(labels, 3, groups[sample])
+    kernels = thread_map(lambda gamma: np.exp(-gamma * squares), gammas)
 
-    def right(kernel: Array, held_out: Array) -> list[int]:
+    def right(trial: tuple[Array, Array]) -> list[int]:
         """For each cost."""
+        kernel, held_out = trial
         columns, counts = kernel.compress(~held_out, axis=1), []
         learnt, probed = columns[~held_out], columns[held_out]
         for cost in costs:
@@ -191,12 +193,8 @@ def _best_choice(
                 break
         return counts + counts[-1:] * (len(costs) - len(counts))
 
-    def of_gamma(gamma: float) -> Array:
-        kernel = np.exp(-gamma * squares)
-        return np.reshape([right(kernel, held_out) for held_out in folds], (-1, len(costs))).sum(axis=0)
-
-    counts = thread_map(of_gamma, gammas, "tuning the SVM")
-    return list(product(gammas, costs))[int(np.argmax(counts))]
+    counts = np.reshape(thread_map(right, product(kernels, folds), "tuning the SVM"), (len(gammas), -1, len(costs)))
+    return list(product(gammas, costs))[int(counts.sum(axis=1).argmax())]
 
 
 class NearestImage(ScoringClassifier):
