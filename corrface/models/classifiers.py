@@ -179,13 +179,12 @@ def _best_choice(
     features, labels = features[sample], labels[sample]
     squares = euclidean_distances(features, squared=True)
     folds = held_out_folds(labels, 3, groups[sample])
-    kernels = thread_map(lambda gamma: np.exp(-gamma * squares), gammas)
 
-    def right(trial: tuple[Array, Array]) -> list[int]:
+    def right(trial: tuple[float, Array]) -> list[int]:
         """For each cost."""
-        kernel, held_out = trial
-        columns, counts = kernel.compress(~held_out, axis=1), []
-        learnt, probed = columns[~held_out], columns[held_out]
+        gamma, held_out = trial
+        kernel, counts = np.exp(-gamma * squares[:, ~held_out]), []
+        learnt, probed = kernel[~held_out], kernel[held_out]
         for cost in costs:
             svc = SVC(C=cost, kernel="precomputed").fit(learnt, labels[~held_out])
             counts.append(np.sum(svc.predict(probed) == labels[held_out]))
@@ -193,7 +192,7 @@ def _best_choice(
                 break
         return counts + counts[-1:] * (len(costs) - len(counts))
 
-    counts = np.reshape(thread_map(right, product(kernels, folds), "tuning the SVM"), (len(gammas), -1, len(costs)))
+    counts = np.reshape(thread_map(right, product(gammas, folds), "tuning the SVM"), (len(gammas), -1, len(costs)))
     return list(product(gammas, costs))[int(counts.sum(axis=1).argmax())]
 
 
