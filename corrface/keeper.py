@@ -43,6 +43,11 @@ class Keeper:
     def __reduce__(self) -> Any:
         return Keeper, ()  # a copy, as in a pickled estimator, starts empty
 
+    @classmethod
+    def is_small(cls, size: float) -> bool:
+        """Whether a result of so many bytes could stay in memory beside others."""
+        return size < cls.budget / 2
+
     def key(self, *parts: Any) -> str:
         """Text that is equal only for equal parts: arrays, parameters, functions or estimators."""
         found = sha256()

@@ -214,7 +214,7 @@ def is_small_and_shared(images: Stack, bytes_a_pixel: float) -> bool:
     """Whether a result of this size for every pooled image could stay in memory."""
     if (keeper := _keeper_of(images)) is None:
         return False
-    return sum(math.prod(pool.images.shape) for pool in _as_shared(images).pools) * bytes_a_pixel < keeper.budget / 2
+    return keeper.is_small(sum(math.prod(pool.images.shape) for pool in _as_shared(images).pools) * bytes_a_pixel)
 
 
 def pairwise(recipe: Any, a: Stack, b: Stack | None, compute: Callable[[Array, Array | None], Array]) -> Array:

@@ -49,7 +49,7 @@ class EachImage(TakesImages, TransformerMixin, Estimator):
 
     def cache_bytes(self, workload: Workload) -> dict[str, int]:
         size = _USUAL_BYTES_A_PIXEL * workload.pixels * (workload.known + workload.probes)
-        return {"features": size} if self.describe is not np.ravel and size < Keeper.budget / 2 else {}
+        return {"features": size} if self.describe is not np.ravel and Keeper.is_small(size) else {}
 
     def _described(self, images: Stack) -> Array:
         features = np.empty((len(images), *self.feature_shape_), np.float32)
