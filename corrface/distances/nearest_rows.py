@@ -1,13 +1,13 @@
 """Compiled search for each row's nearest row in another plane: the heart of the Hausdorff distance.
 
-Bounds from `sketches` only decide which distances can be skipped. Every result is a distance between two
-full rows, summed from their differences, so it does not cancel however close the rows are.
+Bounds from `sketches` only decide which distances can be skipped. Every result is a distance between two full rows.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from corrface.distances.row_distances import row_distance
 from corrface.distances.sketches import BLOCK, Side, Sketched, Tolerance, highest_bound, lowest_bound, pair_of
 from corrface.simd.jit import inlined_kernel, lean_kernel
 from corrface.simd.lanes import (
@@ -18,14 +18,12 @@ from corrface.simd.lanes import (
     larger,
     least_of,
     load,
-    load_floats,
     lowest_bit,
     plus,
     plus_pair_products,
     smaller,
     squared,
     store,
-    sum_of,
     zero,
     zero_lanes,
 )
@@ -37,26 +35,6 @@ class Search(NamedTuple):
 
     side: Side
     upper: Array  # bounds; minus infinity for a row that is done
-
-
-@inlined_kernel
-def row_distance(a: Array, row: int, b: Array, other: int) -> float:
-    width = a.shape[1]
-    if a.itemsize == 4:
-        here, there, whole = row * width, other * width, width - width % (2 * BLOCK)
-        total = twin = zero()  # two sums, so that neither waits for its own last step
-        for x in range(0, whole, 2 * BLOCK):
-            total = total + squared(load_floats(a, here + x, BLOCK) - load_floats(b, there + x, BLOCK))
-            twin = twin + squared(load_floats(a, here + x + BLOCK, BLOCK) - load_floats(b, there + x + BLOCK, BLOCK))
-        for x in range(whole, width, BLOCK):
-            twin = twin + squared(load_floats(a, here + x, width - x) - load_floats(b, there + x, width - x))
-        squares = sum_of(total + twin)
-        if 1e-25 < squares < 1e37:  # no square left float32's range
-            return np.sqrt(np.float64(squares))
-    precise = 0.0
-    for x in range(width):
-        precise += (np.float64(a[row, x]) - np.float64(b[other, x])) ** 2
-    return np.sqrt(precise)
 
 
 @inlined_kernel

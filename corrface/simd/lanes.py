@@ -20,7 +20,7 @@ from corrface.stacks import Array
 
 # Wider than a register, a butterfly's values no longer fit the registers, and the FFT takes half as long again.
 LANES = 16 if "+avx512f" in FEATURES else 8
-CACHE_LINE = 64  # bytes
+_CACHE_LINE = 64  # bytes
 _VECTOR = ir.VectorType(ir.FloatType(), 2 * LANES)
 _FUSED = ("contract",)  # lets a product and a sum become one instruction
 
@@ -29,7 +29,7 @@ def zero_lanes(*shape: int) -> Array:
     """Storage for values, of shape (*shape, 2, LANES). Aligned, since straddling cache lines is slow."""
     size = int(np.prod(shape)) * 2 * LANES
     raw = np.zeros(size + 16, np.float32)
-    start = -raw.ctypes.data % CACHE_LINE // 4
+    start = -raw.ctypes.data % _CACHE_LINE // 4
     return raw[start : start + size].reshape(*shape, 2, LANES)
 
 
@@ -84,20 +84,6 @@ def load_floats(_typing: Any, storage: Any, start: Any, count: Any) -> Any:
         return _call(builder, f"llvm.masked.load.v{2 * LANES}f32.p0", _VECTOR, operands)
 
     return _lanes(storage, types.intp, types.int32), generate
-
-
-@intrinsic
-def prefetch(_typing: Any, storage: Any, index: Any) -> Any:
-    """Ask for a cache line, by its number, of contiguous storage. Past the end it does no harm."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        line = _address(
-            context, builder, signature.args[0], arguments[0], arguments[1], ir.ArrayType(ir.IntType(8), CACHE_LINE)
-        )
-        reading, into_second_level, data = (ir.IntType(32)(flag) for flag in (0, 2, 1))
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [line, reading, into_second_level, data])
-
-    return types.none(storage, types.intp), generate
 
 
 @intrinsic
@@ -264,6 +250,19 @@ def moduli_from_above(builder: Any, z: Any, w: Any) -> Any:
     halved = builder.lshr(builder.bitcast(squares, _WHOLE), _WHOLE([1] * 2 * LANES))
     half_of_one = int(np.float32(1).view(np.int32)) // 2
     return builder.bitcast(builder.add(halved, _WHOLE([half_of_one] * 2 * LANES)), _VECTOR)
+
+
+@intrinsic
+def tagged(_typing: Any, value: Any, low_bits: Any, first: Any, other: Any) -> Any:
+    """Number k with its `low_bits` replaced by ``(first + k) ^ other``, so that a minimum tells where it came from."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        mask, first, other = (_spread(builder, each) for each in arguments[1:])
+        kept = builder.and_(builder.bitcast(arguments[0], _WHOLE), builder.not_(mask))
+        tags = builder.xor(builder.add(first, _WHOLE(list(range(2 * LANES)))), other)
+        return builder.bitcast(builder.or_(kept, tags), _VECTOR)
+
+    return _lanes(_lanes, types.int32, types.int32, types.int32), generate
 
 
 @intrinsic

@@ -63,6 +63,12 @@ def test_it_is_exact_on_tall_planes(kind, width, modified):
     np.testing.assert_allclose(hausdorff_matrix(planes, modified=modified), expected, rtol=1e-6)
 
 
+def test_the_modified_distance_is_exact_where_row_numbers_take_many_bits_of_a_bound():
+    random = np.random.default_rng(0)
+    a, b = random.random((3, 9000, 2), np.float32), random.random((3, 5, 2), np.float32) + 3
+    np.testing.assert_allclose(hausdorff_matrix(a, b, modified=True), naive(a, b, np.mean), rtol=1e-6)
+
+
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
 def test_one_bad_value_among_many_planes_is_found(bad):
     planes = np.random.default_rng(0).random((40, 300, 8), np.float32)
