@@ -48,14 +48,12 @@ class Enrolled:
         scores, alone = np.hsplit(kept("scores", self.recipe, probes, scores_then_alone), [len(self.classes)])
         return Answer(scores, alone=alone[:, 0] == 1 if alone.size else None)
 
-    def scores_for_a_rate(self, X: Any, subjects: Array) -> Array:
-        """The scores, but each impostor's as a stranger's, if the method tells the two apart."""
-        scores = self.answer(X).scores
+    def stranger_scores(self, X: Any, subjects: Array) -> Array | None:
+        """The images' scores if their own subjects were not enrolled, where the method can tell without a new fit."""
         if not hasattr(self.estimator, "stranger_scores"):
-            return scores
+            return None
         recipe = "as strangers", self.recipe, subjects
-        strangers = kept("scores", recipe, as_stack(X), lambda _: self.model.stranger_scores(X, subjects))
-        return np.where(np.equal.outer(subjects, self.classes), scores, strangers)
+        return kept("scores", recipe, as_stack(X), lambda _: self.model.stranger_scores(X, subjects))
 
     def planes(self, X: Any, subject: Any) -> Array | None:
         return planes_of(self.model, X, subject) if self._offers("planes") else None

@@ -47,20 +47,12 @@ class Examples:
         rows = self.train if rows is None else rows
         return Enrolled(estimator, take(self.images, rows), self.subjects[rows], self.groups[rows])
 
-    def held_out_scores(
-        self, estimator: Any, enrolled: Enrolled | None = None, for_a_rate: bool = False
-    ) -> tuple[Array, Array]:
-        """The calibration images' scores, each from a model that has not seen it, and the rows that they are of.
-
-        A false accept rate has to hold for strangers too: see `Enrolled.scores_for_a_rate`.
-        """
+    def held_out_scores(self, estimator: Any, enrolled: Enrolled | None = None) -> tuple[Array, Array]:
+        """The calibration images' scores, each from a model that has not seen it, and the rows that they are of."""
         trained, scores, scored = np.flatnonzero(self.train), [], []
 
         def score(model: Enrolled, rows: Array) -> None:
-            images = take(self.images, rows)
-            scores.append(
-                model.scores_for_a_rate(images, self.subjects[rows]) if for_a_rate else model.answer(images).scores
-            )
+            scores.append(model.answer(take(self.images, rows)).scores)
             scored.append(rows)
 
         if len(apart := np.flatnonzero(self.calibrate & ~self.train)):

@@ -1,6 +1,5 @@
 """The three ways in which a method scores the claim to be one person. `Verifier` adds the threshold."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,6 @@ from corrface.models.composite import Answer, fit_with_groups
 from corrface.models.examples import Examples
 from corrface.sharing import pooled, take
 from corrface.stacks import Array, as_stack
-
-ThresholdOf = Callable[[Array, Array], float]  # from scores, and which of them are genuine
 
 
 class Matcher:
@@ -32,11 +29,15 @@ class Matcher:
         """Scores of shape (n, 1)."""
         raise NotImplementedError
 
-    def held_out(self, for_a_rate: bool = False) -> tuple[Array, Array]:
+    def held_out(self) -> tuple[Array, Array]:
         """Scores of calibration images as if they were probes, and their rows: see `Examples.held_out_scores`."""
         raise NotImplementedError
 
-    def leave_one_out(self, rows: Array, twins: Array, threshold_of: ThresholdOf) -> Answer | None:
+    def stranger_scores(self, X: Any, subjects: Array) -> Array | None:
+        """As `Enrolled.stranger_scores`, of shape (n, 1)."""
+        return None
+
+    def leave_one_out(self, rows: Array, twins: Array) -> Answer | None:
         """The answer for some of the examples, each with its twins left out of training. None if too costly."""
         return None
 
@@ -63,14 +64,18 @@ class ColumnMatcher(Matcher):
     def answer(self, X: Any) -> Answer:
         return Answer(self.enrolled.answer(X).scores[:, [self.column]])
 
-    def held_out(self, for_a_rate: bool = False) -> tuple[Array, Array]:
-        scores, rows = self.examples.held_out_scores(self.enrolled.estimator, self.enrolled, for_a_rate)
+    def held_out(self) -> tuple[Array, Array]:
+        scores, rows = self.examples.held_out_scores(self.enrolled.estimator, self.enrolled)
         if self.genuine[rows].all() or not self.genuine[rows].any():
             raise InputError(
                 "choosing a threshold needs two training photographs of the reference person and of an impostor; "
                 "give the method a number as its threshold"
             )
         return scores[:, self.column], rows
+
+    def stranger_scores(self, X: Any, subjects: Array) -> Array | None:
+        scores = self.enrolled.stranger_scores(X, subjects)
+        return None if scores is None else scores[:, [self.column]]
 
     def planes(self, X: Any, subject: Any) -> Array | None:
         return self.enrolled.planes(X, subject)
@@ -104,23 +109,17 @@ class PeakMatcher(Matcher):
         scores[self.learnt[rows]] = of_own[np.searchsorted(own, rows[self.learnt[rows]]), self.column]
         return scores
 
-    def held_out(self, for_a_rate: bool = False) -> tuple[Array, Array]:
+    def held_out(self) -> tuple[Array, Array]:
         # One photograph cannot be held out, and its autocorrelation says nothing of probes.
         is_one_photograph = len(np.unique(self.examples.groups[self.reference])) == 1
         rows = np.flatnonzero(self.examples.calibrate & ~(self.reference & is_one_photograph))
         return self._cross_fitted(rows), rows
 
-    def leave_one_out(self, rows: Array, twins: Array, threshold_of: ThresholdOf) -> Answer:
-        calibration, calibrated = self.held_out()
-        genuine, thresholds = self.genuine[calibrated], []
-        for row in rows:
-            rest = twins[calibrated] != twins[row]
-            rest |= genuine[rest].all()  # the only impostor has to stay
-            thresholds.append(threshold_of(calibration[rest], genuine[rest]))
+    def leave_one_out(self, rows: Array, twins: Array) -> Answer:
         # A twin of an image that the filter learnt is in it as much as that image is.
         of_twin = {twins[row]: row for row in np.flatnonzero(self.learnt)[::-1]}
         scored = np.array([of_twin.get(twins[row], row) for row in rows])
-        return Answer(self._cross_fitted(scored)[:, None], np.array(thresholds))
+        return Answer(self._cross_fitted(scored)[:, None])
 
     def planes(self, X: Any, subject: Any) -> Array:
         return self.bank.planes(X, subject)
@@ -169,11 +168,11 @@ class SmoothingMatcher(Matcher):
         distances = self.smoother.distances(take(self.known_planes, rows))
         return self._answer(self.smoother.shares(without_self(distances, groups[rows], groups[self.examples.train])))
 
-    def held_out(self, for_a_rate: bool = False) -> tuple[Array, Array]:
+    def held_out(self) -> tuple[Array, Array]:
         rows = np.flatnonzero(self.examples.calibrate)
         return self._without(rows, self.examples.groups).scores[:, 0], rows
 
-    def leave_one_out(self, rows: Array, twins: Array, threshold_of: ThresholdOf) -> Answer:
+    def leave_one_out(self, rows: Array, twins: Array) -> Answer:
         return self._without(rows, twins)
 
     def planes(self, X: Any, subject: Any) -> Array:

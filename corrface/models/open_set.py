@@ -1,57 +1,18 @@
 """Open-set identification: who is it, or is it nobody whom we know?"""
 
-from dataclasses import replace
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
-from sklearn.pipeline import Pipeline, make_pipeline
 
 from corrface.evaluation.strangers import level_passed_by
-from corrface.models.base import ScoringClassifier
-from corrface.models.classifiers import PlainSVC, TunedSVC
-from corrface.models.composite import fit_with_groups
+from corrface.models.chosen_measure import sure_by_measure
 from corrface.models.decider import Decider
 from corrface.models.examples import Examples
-from corrface.models.filter_bank import FilterBank
+from corrface.models.turns import MOST_TURNS, turns_of
 from corrface.parameters import Share
-from corrface.sharing import mapped_rows, take
+from corrface.sharing import take
 from corrface.stacks import Array
-
-_FOLDS = 5  # of subjects
-
-
-class ChosenMeasure(ScoringClassifier):
-    """A classifier of one measure a subject says who, and that subject's measure says how surely.
-
-    An SVM's votes cannot: somebody wins them all, for a stranger too.
-    """
-
-    __metadata_request__fit = {"groups": True}
-
-    def __init__(self, classifier: Any) -> None:
-        self.classifier = classifier
-
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        self.classifier_ = fit_with_groups(self.classifier, X, y, groups)
-        self.classes_ = self.classifier_.classes_
-        return self
-
-    def subject_scores(self, X: Any) -> Array:
-        """The chosen subject's is its measure. The others lie below it, by the votes that they lack."""
-        votes = self.classifier_.subject_scores(X)
-        measure = np.take_along_axis(np.asarray(X), votes.argmax(axis=1, keepdims=True), axis=1)
-        return measure + (votes - votes.max(axis=1, keepdims=True))
-
-    def chosen(self) -> dict[str, float]:
-        return self.classifier_.chosen()
-
-
-def _sure_by_measure(estimator: Any) -> Any:
-    steps = [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else []
-    if len(steps) == 2 and isinstance(steps[0], FilterBank) and isinstance(steps[1], TunedSVC | PlainSVC):
-        return make_pipeline(steps[0], ChosenMeasure(steps[1]))
-    return estimator
 
 
 class OpenSetIdentifier(Decider):
@@ -89,7 +50,7 @@ class OpenSetIdentifier(Decider):
         self.far = far
 
     def _learn(self, estimator: Any, examples: Examples) -> None:
-        estimator = _sure_by_measure(estimator)
+        estimator = sure_by_measure(estimator)
         super()._learn(estimator, examples)
         if self.threshold is not None and self.threshold != "far":
             self.threshold_ = float(self.threshold)
@@ -104,18 +65,13 @@ class OpenSetIdentifier(Decider):
             self.threshold_ = self._by_turns(estimator, examples)
 
     def _by_turns(self, estimator: Any, examples: Examples) -> float:
-        count = len(self.classes_)
-        if count < 2:
+        if (turns := min(MOST_TURNS, len(self.classes_))) < 2:
             return np.inf  # nothing shows how others would score
-        turns, best, subjects = min(_FOLDS, count), [], []
-        for turn in range(turns):
-            is_away = np.arange(count) % turns == turn
-            away = np.isin(examples.subjects, self.classes_[is_away])
-            if (rows := away & examples.calibrate).any():
-                decoys = replace(examples, images=mapped_rows(examples.images, away, _upside_down))
-                scores = decoys.enrol(estimator, examples.train).answer(take(examples.images, rows)).scores
-                best.append(scores.max(axis=1))
-                subjects.append(examples.subjects[rows])
+        best, subjects = [], []
+        for turn in turns_of(examples, self.classes_):
+            enrolled = turn.examples.enrol(estimator, examples.train)
+            best.append(enrolled.answer(take(examples.images, turn.rows)).scores.max(axis=1))
+            subjects.append(examples.subjects[turn.rows])
         # Those strangers met fewer real faces than others will, and so had fewer chances to match.
         far = self.far * (turns - 1) / turns
         return level_passed_by(np.concatenate(best), np.concatenate(subjects), far)
@@ -126,7 +82,3 @@ class OpenSetIdentifier(Decider):
         names = self.classes_[scores.argmax(axis=1)].astype(object)
         names[scores.max(axis=1) < self.threshold_] = None
         return names
-
-
-def _upside_down(images: Any) -> Array:
-    return np.ascontiguousarray(images[:][:, ::-1])
