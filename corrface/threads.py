@@ -68,6 +68,13 @@ def _within(budget: int | Callable[[], int], blas: int) -> Iterator[None]:
         _budget.reset(token)
 
 
+def scipy_on_one_thread() -> AbstractContextManager[object]:
+    """For a library that calls NumPy and SciPy in turn. Each wheel has a BLAS, whose idle threads spin on."""
+    pools = _native_pools(len(sys.modules))
+    own = [pool.filepath for pool in pools.lib_controllers if "scipy.libs" in pool.filepath]
+    return pools.select(filepath=own).limit(limits=1)
+
+
 def thread_map[T, R](function: Callable[[T], R], items: Iterable[T], description: str = "") -> list[R]:
     """`function` of each item, in order, on the budget's threads. A description brings a progress bar."""
     work = list(items)

@@ -24,7 +24,7 @@ from corrface.models.classifiers import LinearSVM, NearestImage
 from corrface.parameters import Count, Flag, Positive
 from corrface.sharing import is_small_and_shared, pooled, widened
 from corrface.stacks import Array, Stack, as_float, as_stack
-from corrface.threads import slices, thread_count, thread_map
+from corrface.threads import scipy_on_one_thread, slices, thread_count, thread_map
 
 _USUAL_BYTES_A_PIXEL = 2  # of HOG and LBP features at their defaults
 
@@ -80,7 +80,8 @@ class Subspace(TransformerMixin, Estimator):
         steps = [PCA(count, svd_solver="randomized", random_state=0)]
         if self.discriminant:
             steps.append(LinearDiscriminantAnalysis())
-        self.steps_ = make_pipeline(*steps).fit(X, y)
+        with scipy_on_one_thread():
+            self.steps_ = make_pipeline(*steps).fit(X, y)
         return self
 
     def transform(self, X: Array) -> Array:
