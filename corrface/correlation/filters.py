@@ -18,6 +18,7 @@ from scipy import fft
 from corrface.correlation.costs import (
     EMPTY,
     Cost,
+    as_pairs,
     floored,
     mean_power,
     over_channels,
@@ -38,7 +39,7 @@ _some_weight = requires(lambda weights: any(weights.values()), "alpha, beta and 
 
 def matched(spectra: Array) -> Array:
     """The mean image itself, ``m`` (VanderLugt 1964)."""
-    return spectra.mean(axis=0)
+    return as_pairs(spectra).mean(axis=0).view(spectra.dtype).reshape(spectra.shape[1:])  # no complex division
 
 
 def phase_only(spectra: Array) -> Array:

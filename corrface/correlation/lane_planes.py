@@ -55,7 +55,7 @@ def make_workbench(height: int, width: int) -> Workbench:
         line=zero_lanes(height + 1),
         tile=zero_lanes(STRIP),
         spare=zero_lanes(3, max(height, width) + 1),
-        centred=np.resize(np.roll(across.places, width // 2), columns),
+        centred=across.places[(np.arange(columns) - width // 2) % width],
     )
 
 

@@ -10,6 +10,7 @@ from corrface.threads import slices, thread_map
 
 POINT_SETS = {"rows": (0, 1, 2), "columns": (0, 2, 1)}
 _DIRECTIONS, _MODIFIED_DIRECTIONS = 31, 55  # a sketch also holds the remainder's length
+_WORTH_DIRECTIONS = 150  # distances: fewer take less time unaided than finding the directions does
 _TILE = 32  # planes a side: their sketches stay in cache
 _MODIFIED_TILE = 12  # there the planes themselves have to
 
@@ -52,10 +53,9 @@ def hausdorff_matrix(a: Any, b: Any = None, *, points: str = "rows", modified: b
     stacks = [read_only(stack, dtype) for stack in stacks]
 
     # A sketch costs about as much as a few unaided pairs.
-    if modified:
-        basis = find_basis(stacks[-1], _MODIFIED_DIRECTIONS if distances.size > 8 else 0)
-    else:
-        basis = find_basis(stacks[-1], _DIRECTIONS if min(distances.shape) > 4 else 0)
+    is_worth_it = distances.size > 8 if modified else min(distances.shape) > 4 and distances.size > _WORTH_DIRECTIONS
+    directions = _MODIFIED_DIRECTIONS if modified else _DIRECTIONS
+    basis = find_basis(stacks[-1], directions if is_worth_it else 0)
     sketched = [sketch(stack, basis) for stack in stacks]
     left, right, kernels = sketched[0], sketched[-1], modified_hausdorff if modified else nearest_rows
 

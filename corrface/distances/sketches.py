@@ -22,7 +22,7 @@ from corrface.stacks import Array
 from corrface.threads import limit_threads, slices, thread_map
 
 BLOCK = 2 * LANES  # rows whose bounds are computed together
-_SAMPLE_ROWS = 1024
+_SAMPLE_ROWS, _ROWS_FOR_A_CENTRE = 1024, 24
 _PIXELS_AT_ONCE, _ROWS_AT_ONCE = 2**19, 256
 _CENTRAL_ROWS = 12
 _LONGEST = 32000  # a plane's longest sketch, in its units: the numbers then fit 16 bits, and their products 32
@@ -110,14 +110,17 @@ def _finite(values: Array) -> Array:
 
 def find_basis(planes: Array, directions: int) -> Basis:
     """Principal directions of a sample of the rows, by subspace iteration."""
-    random = np.random.default_rng(0)
     rows = planes.reshape(-1, planes.shape[2])
-    sample = _finite(rows[random.integers(len(rows), size=_SAMPLE_ROWS if directions else 1)].astype(np.float64))
+    if not directions:
+        sample = _finite(rows[:: max(len(rows) // _ROWS_FOR_A_CENTRE, 1)])
+        return Basis(sample.mean(axis=0, dtype=np.float64), np.empty((rows.shape[1], 0)))
+    random = np.random.default_rng(0)
+    sample = _finite(rows[random.integers(len(rows), size=_SAMPLE_ROWS)].astype(np.float64))
     centre = sample.mean(axis=0)
     sample = ((sample - centre) / (abs(sample).max() or 1)).astype(np.float32)  # the directions need not be the best
     found = random.standard_normal((len(centre), min(directions, len(centre))))
     with limit_threads(1):  # BLAS's threads would spin on afterwards, and take cores from ours
-        for _ in range(3 if directions else 0):
+        for _ in range(3):
             found = np.linalg.qr((sample.T @ (sample @ found.astype(np.float32))).astype(np.float64))[0]
     return Basis(centre, found)
 

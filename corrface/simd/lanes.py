@@ -5,6 +5,7 @@ has. Read as complex numbers, a value is `LANES` real parts followed by `LANES` 
 ``+``, ``-``, ``*`` by a real number, and the functions below.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -27,7 +28,7 @@ _FUSED = ("contract",)  # lets a product and a sum become one instruction
 
 def zero_lanes(*shape: int) -> Array:
     """Storage for values, of shape (*shape, 2, LANES). Aligned, since straddling cache lines is slow."""
-    size = int(np.prod(shape)) * 2 * LANES
+    size = math.prod(shape) * 2 * LANES
     raw = np.zeros(size + 16, np.float32)
     start = -raw.ctypes.data % _CACHE_LINE // 4
     return raw[start : start + size].reshape(*shape, 2, LANES)

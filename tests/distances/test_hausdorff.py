@@ -8,6 +8,13 @@ from corrface import Correlator, InputError, hausdorff_matrix, limit_threads
 from corrface.distances.matrices import distance_matrix
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _directions_from_five_planes():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("corrface.distances.hausdorff._WORTH_DIRECTIONS", 0)
+        yield
+
+
 def naive(a, b, reduce=np.max):
     def pair(x, y):
         between = cdist(x.astype(float), y.astype(float))
