@@ -115,9 +115,13 @@ def find_basis(planes: Array, directions: int) -> Basis:
         sample = _finite(rows[:: max(len(rows) // _ROWS_FOR_A_CENTRE, 1)])
         return Basis(sample.mean(axis=0, dtype=np.float64), np.empty((rows.shape[1], 0)))
     random = np.random.default_rng(0)
-    sample = _finite(rows[random.integers(len(rows), size=_SAMPLE_ROWS)].astype(np.float64))
-    centre = sample.mean(axis=0)
-    sample = ((sample - centre) / (abs(sample).max() or 1)).astype(np.float32)  # the directions need not be the best
+    sample = _finite(rows[random.integers(len(rows), size=_SAMPLE_ROWS)])
+    centre = sample.mean(axis=0, dtype=np.float64)
+    # In place, since fresh memory costs as much as the products. The directions need not be the best.
+    scale = max(sample.max(), -sample.min()) or 1
+    sample /= scale
+    sample -= (centre / scale).astype(sample.dtype)
+    sample = sample.astype(np.float32, copy=False)
     found = random.standard_normal((len(centre), min(directions, len(centre))))
     with limit_threads(1):  # BLAS's threads would spin on afterwards, and take cores from ours
         for _ in range(3):
