@@ -2,7 +2,18 @@
 
 import sys
 
-from benchmarks import ablation, commands, distances, filters, growth, methods, photographs, readers, recognition
+from benchmarks import (
+    ablation,
+    claims,
+    commands,
+    distances,
+    filters,
+    growth,
+    methods,
+    photographs,
+    readers,
+    recognition,
+)
 from corrface.errors import choose
 from corrface.threads import thread_count
 
@@ -15,6 +26,7 @@ SECTIONS = {
     "gallery": photographs.time_commands,
     "recognition": recognition.rank_1,
     "strangers": recognition.strangers,
+    "claims": claims.strangers,
     "ablation": ablation.count_errors,
     "readers": readers.compare,
     "commands": commands.time_commands,
