@@ -44,7 +44,7 @@ def row_distance(a: Array, row: int, b: Array, other: int) -> float:
 
 
 @inlined_kernel
-def _plus_squares(sums: Any, a: Array, rows: Array, b: Array, others: Array, start: int, count: int) -> Any:
+def _plus_squares(sums: Any, a: Array, rows: Any, b: Array, others: Array, start: int, count: int) -> Any:
     return (
         sums[0] + _squares(a, rows[0], b, others[0], start, count),
         sums[1] + _squares(a, rows[1], b, others[1], start, count),
@@ -56,6 +56,13 @@ def _plus_squares(sums: Any, a: Array, rows: Array, b: Array, others: Array, sta
 @inlined_kernel
 def four_squared_distances(a: Array, rows: Array, b: Array, others: Array) -> tuple[float, ...]:
     """Of the first four pairs. Side by side they take less time than in turn."""
+    if rows[0] == rows[1] == rows[2] == rows[3]:  # told so, the compiler loads that row only once
+        return _four_sums(a, (rows[0], rows[0], rows[0], rows[0]), b, others)
+    return _four_sums(a, rows, b, others)
+
+
+@inlined_kernel
+def _four_sums(a: Array, rows: Any, b: Array, others: Array) -> tuple[float, ...]:
     width = a.shape[1] if a.itemsize == 4 else 0
     whole = width - width % BLOCK
     sums = zero(), zero(), zero(), zero()
