@@ -70,7 +70,8 @@ class GalleryVerifier(Decider):
         if is_own:
             self.rule_ = "far" if examples.calibrates_apart or own is None else own
         if isinstance(self.rule_, str):
-            scores, genuine, _ = self._calibration(examples)
+            self.calibration_ = self._calibration(examples)
+            scores, genuine, _ = self.calibration_
             self.threshold_ = choose_threshold(scores.ravel(), genuine.ravel(), self.rule_, self.far)
         else:
             self.threshold_ = float(self.rule_)
@@ -174,7 +175,7 @@ class Verifier(GalleryVerifier):
             return None
         if not isinstance(self.rule_, str):
             return found._replace(thresholds=self.threshold_)
-        scores, genuine, calibrated = (each.ravel() for each in self._calibration(self.scorer_.examples))
+        scores, genuine, calibrated = (each.ravel() for each in self.calibration_)
         thresholds = []
         for row in rows:
             rest = twins[calibrated] != twins[row]
