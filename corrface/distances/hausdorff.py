@@ -53,9 +53,11 @@ def hausdorff_matrix(a: Any, b: Any = None, *, points: str = "rows", modified: b
     stacks = [read_only(stack, dtype) for stack in stacks]
 
     # A sketch costs about as much as a few unaided pairs.
-    is_worth_it = distances.size > 8 if modified else min(distances.shape) > 4 and distances.size > _WORTH_DIRECTIONS
-    directions = _MODIFIED_DIRECTIONS if modified else _DIRECTIONS
-    basis = find_basis(stacks[-1], directions if is_worth_it else 0)
+    if modified:
+        directions = _MODIFIED_DIRECTIONS if distances.size > 8 else 0
+    else:
+        directions = _DIRECTIONS if min(distances.shape) > 4 and distances.size > _WORTH_DIRECTIONS else 0
+    basis = find_basis(stacks[-1], directions)
     sketched = [sketch(stack, basis) for stack in stacks]
     left, right, kernels = sketched[0], sketched[-1], modified_hausdorff if modified else nearest_rows
 

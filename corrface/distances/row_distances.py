@@ -11,6 +11,12 @@ from corrface.stacks import Array
 
 
 @inlined_kernel
+def _quick_width(a: Array) -> int:
+    """How much of a row is summed in float32. Of float64 none is, and `_checked` then replaces the zero."""
+    return a.shape[1] if a.itemsize == 4 else 0
+
+
+@inlined_kernel
 def _squares(a: Array, row: int, b: Array, other: int, start: int, count: int) -> Array:
     """Of up to `BLOCK` differences."""
     width = a.shape[1]
@@ -33,7 +39,7 @@ def _checked(quick_sum: float, a: Array, row: int, b: Array, other: int) -> floa
 
 @inlined_kernel
 def row_distance(a: Array, row: int, b: Array, other: int) -> float:
-    width = a.shape[1] if a.itemsize == 4 else 0  # rows of float64 leave the quick sum at zero
+    width = _quick_width(a)
     whole = width - width % (2 * BLOCK)
     total = twin = zero()  # two sums, so that neither waits for its own last step
     for x in range(0, whole, 2 * BLOCK):
@@ -63,7 +69,7 @@ def four_squared_distances(a: Array, rows: Array, b: Array, others: Array) -> tu
 
 @inlined_kernel
 def _four_sums(a: Array, rows: Any, b: Array, others: Array) -> tuple[float, ...]:
-    width = a.shape[1] if a.itemsize == 4 else 0
+    width = _quick_width(a)
     whole = width - width % BLOCK
     sums = zero(), zero(), zero(), zero()
     for x in range(0, whole, BLOCK):
