@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache, lru_cache
 
@@ -60,9 +60,10 @@ def changing_budget(count_now: Callable[[], int]) -> AbstractContextManager[None
 
 @contextmanager
 def _within(budget: int | Callable[[], int], blas: int) -> Iterator[None]:
-    token = _budget.set(budget)
+    token, pools = _budget.set(budget), _native_pools(len(sys.modules))
+    is_so_already = all(pool.num_threads == blas for pool in pools.lib_controllers)
     try:
-        with _native_pools(len(sys.modules)).limit(limits=blas):
+        with nullcontext() if is_so_already else pools.limit(limits=blas):
             yield
     finally:
         _budget.reset(token)

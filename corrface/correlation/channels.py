@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from corrface.correlation.gradients import polar_gradient
+from corrface.correlation.smoothing import bands_of, blur, resize_down, resizer
 from corrface.errors import InputError
 from corrface.simd.jit import kernel
 from corrface.simd.lanes import LANES, load, store, zero_lanes
@@ -20,27 +21,6 @@ _CONTRAST_FLOOR = 0.1  # of the mean contrast, so that the noise of a plain wall
 _DIRECTIONS = 8
 _SHADING_SIGMA = 2.5  # eyes, lips and creases are finer than this, and shading is broader
 _POOLING_SIGMA = 1.0  # so that an edge which has moved by a pixel still matches
-
-_GAUSSIAN_REACH = 5  # in sigmas; beyond it the weights would be denormal numbers, which are slow
-
-
-def gaussian_weights(positions: Array, length: int, sigma: float) -> Array:
-    """The matrix that blurs a line of `length` samples and reads it at `positions`."""
-    distances = (np.clip(positions, 0, length - 1)[:, None] - np.arange(length)) / sigma
-    weights = np.exp(-0.5 * distances**2) * (np.abs(distances) < _GAUSSIAN_REACH)
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
-
-
-@lru_cache(maxsize=64)
-def resizer(length: int, new_length: int, sigma: float) -> Array:
-    """`gaussian_weights` at `new_length` even steps along the whole line."""
-    return gaussian_weights((np.arange(new_length) + 0.5) * length / new_length - 0.5, length, sigma)
-
-
-def blur(planes: Array, sigma: float) -> Array:
-    """Gaussian blur of the last two axes."""
-    height, width = planes.shape[-2:]
-    return resizer(height, height, sigma) @ planes @ resizer(width, width, sigma).T
 
 
 def unit_range(image: Array) -> Array:
@@ -77,7 +57,7 @@ def orientations(image: Array, count: int, size: tuple[int, ...], sigma: float) 
     spreads, reach = _spreads(width, size[1], sigma)
     votes = zero_lanes(height, count, spreads.shape[1])
     _vote(*polar_gradient(image), spreads, reach, votes)
-    return (resizer(height, size[0], sigma) @ votes.reshape(height, -1)).reshape(size[0], count, -1)[..., : size[1]]
+    return resize_down(votes.reshape(height, -1), size[0], sigma).reshape(size[0], count, -1)[..., : size[1]]
 
 
 @lru_cache(maxsize=16)
@@ -85,8 +65,7 @@ def _spreads(width: int, columns: int, sigma: float) -> tuple[Array, Array]:
     """Each pixel's weights for the columns, as lane values, and for each of those the range of pixels that it hears."""
     spreads = zero_lanes(width, -(-columns // (2 * LANES)))
     spreads.reshape(width, -1)[:, :columns] = resizer(width, columns, sigma).T
-    used = np.count_nonzero(spreads, axis=(2, 3)) > 0
-    return spreads, np.column_stack([used.argmax(axis=0), width - used[::-1].argmax(axis=0)]).astype(np.uintp)
+    return spreads, bands_of(spreads.sum(axis=(2, 3)).T).astype(np.uintp)
 
 
 def orientation_channels(image: Array) -> Array:

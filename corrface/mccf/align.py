@@ -6,11 +6,11 @@ from math import isqrt
 
 import numpy as np
 
-from corrface.correlation.channels import blur, resizer
+from corrface.correlation.smoothing import blur, resize_down, resizer
 from corrface.mccf.cells import no_products, plus_products, products_of
-from corrface.mccf.describe import ORIENTATIONS, PART, Grid, window
+from corrface.mccf.describe import ORIENTATIONS, PART, Grid, energies, window
 from corrface.mccf.warp import Matches, as_read, cell_points, make_room, read_map, warp
-from corrface.simd.jit import kernel
+from corrface.simd.jit import inlined_kernel, kernel
 from corrface.stacks import Array
 
 _NEIGHBOURS_SIGMA = 0.7  # in parts: one alone is ambiguous along an edge, so its neighbours have a say
@@ -33,7 +33,7 @@ def align(probe: Array, maps: Array, matches: Matches, reaches: Sequence[int], w
     shifts, heights = part_peaks(part_planes(probe, maps, matches, reaches[0]))
     for reach in reaches[1:]:
         shifts += part_peaks(part_planes(probe, maps, matches, reach, shifts))[0]
-    weights = window(grid, _WINDOW)[..., 0] * (part_trust(heights) if weigh_parts else 1)
+    weights = window(grid, _WINDOW) * (part_trust(heights) if weigh_parts else 1)
     weights /= weights.max()
     aligned = warp(maps, matches, _bent_points(grid, shifts), weights, spare=1)
     aligned[-1] = as_read(probe * weights[..., None])
@@ -47,7 +47,7 @@ def _bent_points(grid: Grid, shifts: Array, margin: int = 0) -> Array:
 
 
 def part_planes(probe: Array, maps: Array, matches: Matches, reach: int, moved: Array | None = None) -> Array:
-    """Each part's correlation plane with each template: (n, shifts, part rows, part columns).
+    """Each part's correlation plane with each template: (part rows, part columns, shifts, n).
 
     A part may move `reach` cells each way, from where `part_peaks` has `moved` it. Equal parts peak at 1.
     """
@@ -56,29 +56,24 @@ def part_planes(probe: Array, maps: Array, matches: Matches, reach: int, moved: 
     points = cell_points((height, width), reach) if moved is None else _bent_points((height, width), moved, reach)
     points = points.reshape(-1, 2, (height + 2 * reach) * (width + 2 * reach))
     products = _part_products(as_read(probe), maps, matches, points, 2 * reach + 1)
-    energy = np.einsum("yxc,yxc->yx", probe, probe).reshape(parts[0], PART, parts[1], PART).sum(axis=(1, 3))
-    pooling = _pooling(parts) / (blur(energy, _NEIGHBOURS_SIGMA).ravel() + 1e-6)
-    return (products.reshape(-1, len(pooling)) @ pooling).reshape(*products.shape[:2], *parts)
-
-
-@lru_cache(maxsize=8)
-def _pooling(parts: Grid) -> Array:
-    """The matrix that blurs a row of all the parts' values."""
-    return np.kron(*(resizer(length, length, _NEIGHBOURS_SIGMA).T for length in parts))
+    energy = energies(probe).reshape(parts[0], PART, parts[1], PART).sum(axis=(1, 3))
+    pooled = resize_down(products.reshape(parts[0], -1), parts[0], _NEIGHBOURS_SIGMA).reshape(*parts, -1)
+    across = resizer(parts[1], parts[1], _NEIGHBOURS_SIGMA) / (blur(energy, _NEIGHBOURS_SIGMA)[..., None] + 1e-6)
+    return (across @ pooled).reshape(*parts, *products.shape[1:])
 
 
 def part_peaks(planes: Array) -> tuple[Array, Array]:
-    """Where each part's plane peaks, as (n, 2, part rows, part columns), and how high, as (n, rows, columns)."""
-    count, shifts, *parts = planes.shape
+    """Where each part's plane peaks, as (n, 2, part rows, part columns), and how high, as (part rows, columns, n)."""
+    *parts, shifts, count = planes.shape
     steps = cell_points((1, 1), isqrt(shifts) // 2).reshape(2, -1)
-    places, heights = _soft_peaks(planes.reshape(count, shifts, -1), steps)
-    return places.reshape(count, 2, *parts), heights.reshape(count, *parts)
+    places, heights = _soft_peaks(planes.reshape(-1, shifts, count), steps)
+    return places.T.reshape(count, 2, *parts).copy(), heights.reshape(*parts, count)
 
 
 def part_trust(heights: Array) -> Array:
     """A weight for each cell, low where no template matches: a shadow's edge, glare, something in the way."""
-    best = np.sort(heights, axis=0)[-_WITNESSES:].mean(axis=0)
-    return on_cells(np.maximum(best, _LEAST_MATCH) ** _TRUST)
+    best = np.sort(heights)[..., -_WITNESSES:]
+    return on_cells(np.maximum(best.sum(axis=-1) / best.shape[-1], _LEAST_MATCH) ** _TRUST)
 
 
 def on_cells(values: Array, margin: int = 0) -> Array:
@@ -94,55 +89,62 @@ def _spreading(parts: int, margin: int) -> Array:
 
 @kernel
 def _part_products(probe: Array, maps: Array, matches: Matches, points: Array, side: int) -> Array:
-    """Each part times each template at each shift: (n, shifts, parts). The shifts are too few to be worth an FFT."""
+    """Each part times each template at each shift: (parts, shifts, n). The shifts are too few to be worth an FFT."""
     height, width, _ = probe.shape
-    pitch, columns, last = width + side - 1, width // PART, side * side - 1
-    products = np.empty((len(matches.chosen), side * side, height // PART * columns), np.float32)
-    template = np.empty((points.shape[2], ORIENTATIONS), np.int16)  # one at a time, so that it stays in the cache
-    room, gains = make_room(len(template)), np.ones(len(template), np.float32)
-    moves = np.array([shift // side * pitch + shift % side for shift in range(side * side)])
-    for k in range(len(products)):
-        read_map(maps, matches, k, points[k % len(points)], gains, room, template)
-        for top in range(0, height, PART):
-            for first in range(0, side * side, 4):  # four shifts share each load of the probe
-                shifts = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
-                offsets = moves[shifts[0]], moves[shifts[1]], moves[shifts[2]], moves[shifts[3]]
-                for column in range(columns):
-                    totals = no_products()
-                    for y in range(PART):
-                        for x in range(PART):
-                            row, at = top + y, column * PART + x
-                            totals = plus_products(totals, probe, row * width + at, template, row * pitch + at, offsets)
-                    found, part = products_of(totals), np.uintp(top // PART * columns + column)
+    pitch, columns, count, cells = width + side - 1, width // PART, len(matches.chosen), points.shape[2]
+    products = np.empty((height // PART * columns, side * side, count + -count % 4), np.float32)
+    # Four templates share each load of the probe. Spare cells part them, or they would compete for the cache's sets.
+    templates = np.zeros((4, cells + 2, ORIENTATIONS), np.int16)
+    room, gains = make_room(cells), np.ones(cells, np.float32)
+    for first in range(0, count, 4):
+        for k in range(first, min(first + 4, count)):
+            read_map(maps, matches, k, points[k % len(points)], gains, room, templates[k - first])
+        for part in range(len(products)):
+            top, left = part // columns * PART, part % columns * PART
+            for down in range(side):
+                for across in range(side):
+                    own, other = top * width + left, (top + down) * pitch + left + across
+                    found = _four_products(probe, own, width, templates, other, pitch)
                     for each in range(4):
-                        products[k, np.uintp(shifts[each]), part] = found[each]
-    return products
+                        products[part, np.uintp(down * side + across), np.uintp(first + each)] = found[each]
+    return products[..., :count]
+
+
+@inlined_kernel
+def _four_products(probe: Array, own: int, width: int, templates: Array, other: int, pitch: int) -> tuple[float, ...]:
+    """Of the probe's part that starts at the cell `own` with each template's that starts at `other`."""
+    totals, apart = no_products(), templates.shape[1]
+    offsets = 0, apart, 2 * apart, 3 * apart
+    for y in range(PART):
+        for x in range(PART):
+            totals = plus_products(totals, probe, own + y * width + x, templates, other + y * pitch + x, offsets)
+    return products_of(totals)
 
 
 @kernel
 def _soft_peaks(planes: Array, steps: Array) -> tuple[Array, Array]:
     """The mean of the shifts, each weighed by about ``exp((value - peak) / softness)``, and the peaks."""
-    count, shifts, parts = planes.shape
-    places, peaks = np.zeros((count, 2, parts), np.float32), np.empty((count, parts), np.float32)
-    totals = np.empty(parts, np.float32)
-    for k in range(count):
-        peak, down, across = peaks[k], places[k, 0], places[k, 1]
+    parts, shifts, count = planes.shape
+    places, peaks = np.zeros((parts, 2, count), np.float32), np.empty((parts, count), np.float32)
+    totals = np.empty(count, np.float32)
+    for part in range(parts):
+        peak, down, across = peaks[part], places[part, 0], places[part, 1]
         peak[:], totals[:] = -np.inf, 0
         for shift in range(shifts):
-            for part in range(parts):
-                peak[part] = max(peak[part], planes[k, shift, part])
+            for k in range(count):
+                peak[k] = max(peak[k], planes[part, shift, k])
         for shift in range(shifts):
             step_down, step_across = steps[0, shift], steps[1, shift]
-            for part in range(parts):
+            for k in range(count):
                 # (1 + x / 32) ** 32 vectorises, and exp does not. The floor keeps off slow, denormal numbers.
-                weight = np.float32(1) + (planes[k, shift, part] - peak[part]) * np.float32(1 / (32 * _SOFTNESS))
+                weight = np.float32(1) + (planes[part, shift, k] - peak[k]) * np.float32(1 / (32 * _SOFTNESS))
                 weight = max(weight, np.float32(0.4))
                 for _ in range(5):
                     weight *= weight
-                totals[part] += weight
-                down[part] += weight * step_down
-                across[part] += weight * step_across
-        for part in range(parts):
-            down[part] /= totals[part]
-            across[part] /= totals[part]
+                totals[k] += weight
+                down[k] += weight * step_down
+                across[k] += weight * step_across
+        for k in range(count):
+            down[k] /= totals[k]
+            across[k] /= totals[k]
     return places, peaks

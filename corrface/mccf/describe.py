@@ -8,7 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from corrface.correlation.channels import blur, logarithm, orientations, resizer, unit_range, without_shading
+from corrface.correlation.channels import logarithm, orientations, unit_range, without_shading
+from corrface.correlation.smoothing import blur, resize_across, resize_down, resizer
+from corrface.simd.jit import kernel
 from corrface.stacks import Array
 
 Grid = tuple[int, int]
@@ -31,29 +33,30 @@ def grid_for(shape: tuple[int, ...], cells: int) -> Grid:
     return PART * max(round(cells * stretch / PART), 2), PART * max(round(cells / stretch / PART), 2)
 
 
-def pool(maps: Array, grid: Grid, sigma: float) -> Array:
-    """Blur one map, or a stack of them, by `sigma` of its own cells, and read it on another grid."""
-    *stack, height, width, depth = maps.shape
-    rows = resizer(height, grid[0], sigma) @ maps.reshape(*stack, height, -1)
-    return resizer(width, grid[1], sigma) @ rows.reshape(*stack, grid[0], width, depth)
+def pool(cells: Array, sigma: float) -> Array:
+    """Blur a map by `sigma` cells."""
+    height, width, _ = cells.shape
+    return resizer(width, width, sigma) @ resize_down(cells.reshape(height, -1), height, sigma).reshape(cells.shape)
+
+
+def sine_window(length: int, power: float) -> Array:
+    """The lower its power, the flatter it is."""
+    return np.sin(np.pi * (np.arange(length) + 0.5) / length) ** power
 
 
 @lru_cache(maxsize=64)
 def window(grid: Grid, power: float) -> Array:
-    """A sine window of shape (rows, columns, 1). The lower its power, the flatter it is."""
-    rows, columns = (np.sin(np.pi * (np.arange(length) + 0.5) / length) ** power for length in grid)
-    return np.outer(rows, columns)[..., None].astype(np.float32)
+    """`sine_window` both ways."""
+    return np.outer(sine_window(grid[0], power), sine_window(grid[1], power)).astype(np.float32)
 
 
 def orientation_map(image: Array, grid: Grid, shading: float) -> Array:
     """The map of one image, unchanged by its brightness and contrast. It keeps the share `shading` of its shading."""
-    down, across = (_resampler(length, cells * _CELL) for length, cells in zip(image.shape, grid, strict=True))
-    detail = without_shading(logarithm(down @ unit_range(image) @ across.T, _BLACK_LEVEL), _SHADING_SIGMA, 1 - shading)
-    # The root keeps one hard edge, such as a shadow's, from outweighing many faint ones.
-    cells = np.sqrt(orientations(detail, ORIENTATIONS, grid, _POOLING_SIGMA * _CELL).swapaxes(1, 2), order="C")
-    cells -= cells.mean()
-    energy = blur(np.einsum("yxc,yxc->yx", cells, cells), _ENERGY_SIGMA)
-    return cells / np.sqrt(energy + _ENERGY_FLOOR * energy.mean() + 1e-9)[..., None]
+    resampled = _resample(unit_range(image), grid[0] * _CELL, grid[1] * _CELL)
+    detail = without_shading(logarithm(resampled, _BLACK_LEVEL), _SHADING_SIGMA, 1 - shading)
+    cells = _centred_roots(orientations(detail, ORIENTATIONS, grid, _POOLING_SIGMA * _CELL))
+    even_out(cells, blur(energies(cells), _ENERGY_SIGMA), _ENERGY_FLOOR, 1e-9)
+    return cells
 
 
 def mirror(cells: Array) -> Array:
@@ -61,5 +64,45 @@ def mirror(cells: Array) -> Array:
     return cells[:, ::-1].take(ORIENTATIONS // 2 - np.arange(ORIENTATIONS), axis=2)
 
 
-def _resampler(length: int, pixels: int) -> Array:
-    return resizer(length, pixels, max(length / pixels, 1) / 2)
+@kernel
+def energies(cells: Array) -> Array:
+    """The sum of each cell's squares."""
+    found = np.zeros(cells.shape[:2], np.float32)
+    for y, x in np.ndindex(found.shape):
+        total = np.float32(0)
+        for k in range(ORIENTATIONS):
+            total += cells[y, x, k] ** 2
+        found[y, x] = total
+    return found
+
+
+@kernel
+def even_out(cells: Array, energy: Array, floor: float, least: float) -> None:
+    """Divide each cell, in place, by the root of its `energy` plus `floor` times the mean energy, plus `least`."""
+    added = np.float32(floor * energy.mean() + least)
+    for y, x in np.ndindex(energy.shape):
+        gain = np.float32(1) / np.sqrt(energy[y, x] + added)
+        for k in range(ORIENTATIONS):
+            cells[y, x, k] *= gain
+
+
+def _resample(image: Array, height: int, width: int) -> Array:
+    rows = resize_down(image, height, max(image.shape[0] / height, 1) / 2)
+    return resize_across(rows, width, max(image.shape[1] / width, 1) / 2)
+
+
+@kernel
+def _centred_roots(votes: Array) -> Array:
+    """A map of what `orientations` gives. The root keeps one hard edge, as a shadow's, from outweighing faint ones."""
+    height, _, width = votes.shape
+    cells = np.empty((height, width, ORIENTATIONS), np.float32)
+    for y, x in np.ndindex(height, width):
+        for k in range(ORIENTATIONS):
+            cells[y, x, k] = votes[y, k, x]
+    values, total = cells.ravel(), 0.0
+    for at in range(len(values)):
+        values[at] = np.sqrt(values[at])
+        total += values[at]
+    for at in range(len(values)):
+        values[at] -= np.float32(total / len(values))
+    return cells

@@ -12,10 +12,20 @@ _LEAST_SINGLE_RIDGE = 0.01  # under it, only doubles keep the matrix positive
 _EMPTY = 1e-8  # added to a squared length, so that an empty map's cosines are zero
 
 
+@kernel
 def region_grams(aligned: Array, regions: int) -> Array:
     """For each of `regions` x `regions`, the Gram matrix of the maps that `align` gives."""
-    rows, columns = (length * np.arange(regions + 1) // regions for length in aligned.shape[1:3])
-    return _grams(aligned, rows, columns, int(np.diff(rows).max() * np.diff(columns).max()))
+    count, height, width, depth = aligned.shape
+    grams, most_cells = np.empty((regions**2, count, count), np.float32), -(-height // regions) * -(-width // regions)
+    # Copied side by side, and a cell apart, since whole maps lie at distances that compete for the cache's sets.
+    room, lines = np.empty((count, (most_cells + 1) * depth), np.int16), aligned.reshape(count, height, width * depth)
+    for region in range(len(grams)):
+        band, strip = divmod(region, regions)
+        top, bottom = height * band // regions, height * (band + 1) // regions
+        left, right = width * strip // regions, width * (strip + 1) // regions
+        _copy_region(lines, top, bottom, left * depth, (right - left) * depth, room)
+        _gram(room, most_cells + 1, (bottom - top) * (right - left), grams[region])
+    return grams
 
 
 def probe_cosines(gram: Array) -> Array:
@@ -30,29 +40,34 @@ def filter_answers(grams: Array, ridge: float) -> Array:
     With a region's templates as the unit columns of X, the filters are `X (X'X + ridge I)^-1`. Their answers need
     only the Gram matrix, so they are never formed. Regions count by the probe's strength in them.
     """
-    shared, strengths = _WHOLE_SHARE * grams.mean(axis=0), np.sqrt(grams[:, -1, -1])
-    matrices = np.add(grams[:, :-1, :-1], shared[:-1, :-1], dtype=np.float32 if ridge >= _LEAST_SINGLE_RIDGE else float)
-    squares = np.einsum("rii->ri", grams) + shared.diagonal() + _EMPTY
-    np.einsum("rii->ri", matrices)[:] = squares[:, :-1] * (1 + ridge)  # which spares scaling the whole matrix
-    solve, products = get_lapack_funcs("posv", [matrices]), grams[:, -1, :-1] + shared[-1, :-1]
+    matrices = np.empty(grams[:, :-1, :-1].shape, np.float32 if ridge >= _LEAST_SINGLE_RIDGE else float)
+    products, gains = _fill_systems(grams, ridge, matrices)
+    solve, strengths = get_lapack_funcs("posv", [matrices]), np.sqrt(grams[:, -1, -1])
     weights = [
         solve(matrix.T, each, lower=True, overwrite_a=True)[1] for matrix, each in zip(matrices, products, strict=True)
     ]
-    return strengths @ (weights * np.sqrt(squares[:, :-1] / squares[:, -1:])) / (strengths.sum() or 1)
+    return strengths @ (weights * gains) / (strengths.sum() or 1)
 
 
 @kernel
-def _grams(maps: Array, rows: Array, columns: Array, most_cells: int) -> Array:
-    count, height, width, depth = maps.shape
-    grams = np.empty(((len(rows) - 1) * (len(columns) - 1), count, count), np.float32)
-    # Copied side by side, and a cell apart, since whole maps lie at distances that compete for the cache's sets.
-    room, lines = np.empty((count, (most_cells + 1) * depth), np.int16), maps.reshape(count, height, width * depth)
-    for region in range(len(grams)):
-        band, strip = divmod(region, len(columns) - 1)
-        top, bottom, left, right = rows[band], rows[band + 1], columns[strip], columns[strip + 1]
-        _copy_region(lines, top, bottom, left * depth, (right - left) * depth, room)
-        _gram(room, most_cells + 1, (bottom - top) * (right - left), grams[region])
-    return grams
+def _fill_systems(grams: Array, ridge: float, matrices: Array) -> tuple[Array, Array]:
+    """Each region's equations. It returns their right sides, and the gains that make their solutions of unit maps."""
+    regions, count, _ = matrices.shape
+    shared, share = np.zeros_like(grams[0]), np.float32(_WHOLE_SHARE / regions)
+    for gram in grams:
+        for row in range(count + 1):
+            for column in range(count + 1):
+                shared[row, column] += share * gram[row, column]
+    products, gains = np.empty((regions, count), matrices.dtype), np.empty((regions, count), matrices.dtype)
+    for region, gram in enumerate(grams):
+        for row in range(count):
+            for column in range(count):
+                matrices[region, row, column] = gram[row, column] + shared[row, column]
+            square = gram[row, row] + shared[row, row] + _EMPTY
+            matrices[region, row, row] = square * (1 + ridge)  # which spares scaling the whole matrix
+            products[region, row] = gram[count, row] + shared[count, row]
+            gains[region, row] = np.sqrt(square / (gram[count, count] + shared[count, count] + _EMPTY))
+    return products, gains
 
 
 @inlined_kernel

@@ -7,7 +7,7 @@ sharp peak in the correlation of their fine detail.
 import numpy as np
 
 from corrface.mccf.cells import LEVELS, no_products, plus_products, products_of
-from corrface.mccf.describe import ORIENTATIONS
+from corrface.mccf.describe import ORIENTATIONS, energies, even_out
 from corrface.mccf.warp import as_read
 from corrface.simd.jit import kernel, lean_kernel
 from corrface.stacks import Array
@@ -29,11 +29,11 @@ def likenesses(maps: Array) -> Array:
     _fill_detail(lines[-1], pair[0])
     detail = pair[0].reshape(height - 2, width - 2, depth).astype(np.float32) / LEVELS
     # Every cell counts about alike, so that one strong edge, such as a shadow's, does not decide.
-    energy = np.einsum("yxc,yxc->yx", detail, detail)[..., None]
-    detail /= np.sqrt(energy + _DETAIL_FLOOR * energy.mean() + _EMPTY)
-    around = np.pad(detail, [(1, 1), (1, 1), (0, 0)])
-    neighbours = (around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:]) / 4
-    pair[0] = as_read(detail - _SIDELOBES * neighbours).reshape(height - 2, -1)
+    even_out(detail, energies(detail), _DETAIL_FLOOR, _EMPTY)
+    around = np.zeros((height, width, depth), np.float32)
+    around[1:-1, 1:-1] = detail
+    neighbours = around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:]
+    pair[0] = as_read(detail - _SIDELOBES / 4 * neighbours).reshape(height - 2, -1)
     return _answers(lines[:-1], pair) / np.sqrt(np.vdot(detail, detail) + _EMPTY)
 
 

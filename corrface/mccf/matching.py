@@ -135,15 +135,17 @@ def _scores(look: _Look) -> Array:
     is taken off, since it shows how alike any two faces are in this light and pose.
     """
     listed, likeness = look.answers[look.is_listed], look.likeness[look.is_listed]
-    rivals = np.delete(likeness, listed.argmax())
-    evidence = _LIKENESS_WEIGHT * likeness[listed.argmax()] - (rivals.mean() if len(rivals) else 0)
-    shares = np.clip(look.answers / max(listed.max(), 1e-6), 0, 1)
-    return look.answers - listed.mean() + shares * (_FOR_LEADING + max(evidence, 0))
+    best = listed.argmax()
+    rivals = (likeness.sum() - likeness[best]) / max(len(likeness) - 1, 1)
+    evidence = _LIKENESS_WEIGHT * likeness[best] - rivals
+    shares = np.maximum(look.answers, 0) / max(listed[best], 1e-6)
+    return look.answers - listed.sum() / len(listed) + shares * (_FOR_LEADING + max(evidence, 0))
 
 
 def _lead(answers: Array) -> float:
     """Of the best answer over the next. A lone subject has none."""
-    return float(np.ptp(np.sort(answers)[-2:]))
+    highest = np.sort(answers)[-2:]
+    return float(highest[-1] - highest[0])
 
 
 def _highest_of_each(values: Array, labels: Array, n_subjects: int) -> Array:

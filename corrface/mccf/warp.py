@@ -28,7 +28,7 @@ def probe_views(zooms: Sequence[float], tilts: Sequence[float]) -> Array:
 
 def pack(maps: Array) -> Array:
     """Maps in one byte a value, as `warp` takes them."""
-    return np.clip(np.rint(maps * STORED_LEVELS), -127, 127).astype(np.int8)
+    return np.rint(maps * STORED_LEVELS).clip(-127, 127).astype(np.int8)
 
 
 def as_read(maps: Array) -> Array:

@@ -78,13 +78,34 @@ def load_floats(_typing: Any, storage: Any, start: Any, count: Any) -> Any:
     """Up to 2 * LANES numbers of a contiguous float32 array, from any place. Those past `count` read as zero."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        places = ir.Constant(ir.VectorType(ir.IntType(32), 2 * LANES), list(range(2 * LANES)))
-        wanted = builder.icmp_signed("<", places, _spread(builder, arguments[2]))
         address = _address(context, builder, signature.args[0], arguments[0], arguments[1], ir.FloatType())
-        operands = [address, ir.IntType(32)(4), wanted, ir.Constant(_VECTOR, None)]
+        operands = [address, ir.IntType(32)(4), _first(builder, arguments[2]), ir.Constant(_VECTOR, None)]
         return _call(builder, f"llvm.masked.load.v{2 * LANES}f32.p0", _VECTOR, operands)
 
     return _lanes(storage, types.intp, types.int32), generate
+
+
+@intrinsic
+def store_floats(_typing: Any, storage: Any, start: Any, count: Any, value: Any) -> Any:
+    """Write the first `count` numbers of a value to any place of a contiguous float32 array."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature.args[0], arguments[0], arguments[1], ir.FloatType())
+        is_whole = builder.icmp_signed(">=", arguments[2], ir.IntType(32)(2 * LANES))
+        with builder.if_else(is_whole) as (whole, partial):
+            with whole:  # a masked store is slow on AMD
+                builder.store(arguments[3], builder.bitcast(address, _VECTOR.as_pointer()), align=4)
+            with partial:
+                operands = [arguments[3], address, ir.IntType(32)(4), _first(builder, arguments[2])]
+                _call(builder, f"llvm.masked.store.v{2 * LANES}f32.p0", ir.VoidType(), operands)
+
+    return types.none(storage, types.intp, types.int32, _lanes), generate
+
+
+def _first(builder: Any, count: Any) -> Any:
+    """A mask of the first `count` numbers of a value."""
+    places = ir.Constant(ir.VectorType(ir.IntType(32), 2 * LANES), list(range(2 * LANES)))
+    return builder.icmp_signed("<", places, _spread(builder, count))
 
 
 @intrinsic

@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import ndimage
 
-from corrface.correlation.channels import bandpass, blur, orientations, resizer
+from corrface.correlation.channels import bandpass, orientations
+from corrface.correlation.smoothing import blur, resize_across, resize_down, resizer
 
 TEXTURE = ndimage.gaussian_filter(np.random.default_rng(0).random((48, 64), np.float32), 1)
 
@@ -12,6 +15,13 @@ TEXTURE = ndimage.gaussian_filter(np.random.default_rng(0).random((48, 64), np.f
 def test_blur_is_gaussian_away_from_the_edge():
     inside = np.s_[10:-10, 10:-10]
     np.testing.assert_allclose(blur(TEXTURE, 2)[inside], ndimage.gaussian_filter(TEXTURE, 2)[inside], atol=1e-4)
+
+
+@given(st.integers(1, 48), st.integers(1, 64), st.integers(1, 90), st.floats(0.2, 9))
+def test_resizing_is_a_product_with_all_the_weights(height, width, length, sigma):
+    image = TEXTURE[:height, :width]
+    np.testing.assert_allclose(resize_down(image, length, sigma), resizer(height, length, sigma) @ image, atol=1e-6)
+    np.testing.assert_allclose(resize_across(image, length, sigma), image @ resizer(width, length, sigma).T, atol=1e-6)
 
 
 def test_bandpass_survives_light_from_one_side():

@@ -129,6 +129,11 @@ def test_the_shortlist_shares_its_places_between_subjects():
     assert shortlist(heights, labels, 9, 1).tolist() == [1, 0, 4, 2, 5, 3]
 
 
+def test_the_shortlist_takes_the_first_of_equal_templates():
+    heights = np.tile(np.float32([0.3, 0.7]), 500)
+    assert shortlist(heights, np.arange(1000), 600, 1).tolist() == [*range(1, 1000, 2), *range(0, 200, 2)]
+
+
 def test_part_planes_are_those_of_shifted_templates():
     probe, template = map_of(texture(3)), pack(map_of(texture(4)))
     padded = np.pad(warp_one(map_of(texture(4))), ((1, 1), (1, 1), (0, 0)))
@@ -139,7 +144,15 @@ def test_part_planes_are_those_of_shifted_templates():
         return ndimage.gaussian_filter(parts, 0.7, mode="constant")
 
     naive = [smoothed(probe * padded[dy : dy + 24, dx : dx + 24]) for dy in range(3) for dx in range(3)]
-    np.testing.assert_allclose(planes[0], naive / smoothed(probe**2), atol=2e-3)
+    np.testing.assert_allclose(np.moveaxis(planes[..., 0], 2, 0), naive / smoothed(probe**2), atol=2e-3)
+
+
+def test_a_templates_planes_do_not_depend_on_its_company():
+    probe, templates = map_of(texture(3)), pack(np.array([map_of(texture(seed)) for seed in range(7)]))
+    together = part_planes(probe, templates, in_place(7), reach=2)
+    for k in range(7):
+        alone = part_planes(probe, templates[k : k + 1], in_place(1), reach=2)
+        np.testing.assert_allclose(together[..., k], alone[..., 0], atol=1e-6)
 
 
 def test_parts_follow_their_own_shifts():
