@@ -18,6 +18,7 @@ from corrface.correlation.costs import (
     over_channels,
     own_power,
     pixels_in,
+    times,
     whitening,
     with_noise,
 )
@@ -31,6 +32,7 @@ from corrface.threads import slices, thread_count, thread_map
 _TRANSFORMS_AT_ONCE = 16  # few enough to stay in the cache
 _PRODUCTS_AT_ONCE = 256  # enough for a matrix product to reach its speed
 _MARGIN_TOLERANCE = 1e-4
+_LEAST_VARIANCE = 1e-6  # of the energy; any less is rounding
 
 
 @dataclass(frozen=True)
@@ -87,10 +89,16 @@ def dccf(gallery: Gallery, noise: NonNegative = 1e-3) -> Filters:
     h = unwhitened(leading.view(means.dtype).reshape(means.shape[1:]))
     h = ratio(h, abs(h).max())
     filtered = over_channels(means * h.conj())
-    # The unit of distance is free. In this one, the filtered means have a mean energy of 1.
-    energies = np.square(abs(filtered), dtype=np.float64).reshape(len(means), -1).sum(axis=1) / pixels_in(means)
-    scale = float(ratio(np.ones(()), energies.mean()))
+    energies = _energies(filtered)
+    # The unit of distance is free. The filtered images' variance is the one that changes least from fold to fold.
+    within = (h.conj() * times(spread, h)).real.sum(dtype=np.float64) / len(means) / pixels_in(means)
+    variance = within + _energies(filtered - filtered.mean(axis=0)).mean()
+    scale = float(ratio(np.ones(()), max(variance, _LEAST_VARIANCE * energies.mean())))
     return Filters(2 * scale * h * filtered, -scale * energies, scale**0.5 * h)
+
+
+def _energies(spectra: Array) -> Array:
+    return np.square(abs(spectra), dtype=np.float64).reshape(len(spectra), -1).sum(axis=1) / pixels_in(spectra)
 
 
 def mmcf(gallery: Gallery, noise: NonNegative = 0.1, C: Positive = 10.0, zero_aliasing: Flag = False) -> Filters:

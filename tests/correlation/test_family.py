@@ -186,7 +186,7 @@ def test_dccf_planes_are_distances_under_the_filter_that_best_parts_the_means(ch
     filtered = np.array([shifted(mean) @ h for mean in means])
     moved = [np.roll(probe[0], (HEIGHT // 2 - y, WIDTH // 2 - x), (-2, -1)) for y, x in np.ndindex(SHAPE)]
     distances = np.array([np.square(filtered - shifted(each) @ h).sum(axis=1) for each in moved])
-    distances /= np.square(filtered).sum(axis=1).mean()
+    distances /= np.var([shifted(image) @ h for image in images], axis=0).sum()
     bank = FilterBank("dccf", "peak", {"noise": 0.01}).fit(images, SUBJECTS)
     assert_close(bank.planes(probe, 2).ravel(), -distances[:, 2], 2e-3)
     assert_close(bank.transform(probe)[0], -distances.min(axis=0), 2e-3)
