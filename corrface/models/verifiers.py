@@ -17,6 +17,8 @@ from corrface.parameters import Share
 from corrface.sharing import take
 from corrface.stacks import Array
 
+_ROUNDING = 1e-5  # of a score, which is summed in float32
+
 
 class GalleryVerifier(Decider):
     """Accept or reject the claim to be each enrolled subject, under one threshold.
@@ -61,7 +63,12 @@ class GalleryVerifier(Decider):
         return examples.enrol(estimator)
 
     def _held_out(self, examples: Examples) -> tuple[Array, Array]:
-        return examples.held_out_scores(self.method_, self.scorer_)
+        scores, rows = examples.held_out_scores(self.method_, self.scorer_)
+        in_folds = examples.train[rows]
+        if not _learns_from_impostors(self.method_) and in_folds.any() and len(self.classes_) > 1:
+            final = self.scorer_.answer(take(examples.images, rows[in_folds])).scores
+            scores[in_folds] = _as_under_final_filters(scores[in_folds], final, examples.is_genuine(rows[in_folds]))
+        return scores, rows
 
     def _set_threshold(self, usual: float | str, own: float | None, examples: Examples) -> None:
         """`own` is a threshold that the classifier has set for `far`. Calibration images take its place."""
@@ -182,6 +189,16 @@ class Verifier(GalleryVerifier):
             rest |= genuine[rest].all()  # the only impostor has to stay
             thresholds.append(choose_threshold(scores[rest], genuine[rest], self.rule_, self.far))
         return found._replace(thresholds=np.array(thresholds))
+
+
+def _as_under_final_filters(in_folds: Array, final: Array, genuine: Array) -> Array:
+    """A fold's filters have fewer images, and so score on another scale, MACE's above all.
+
+    No impostor is in a final filter, so those scores stand. The genuine ones are shifted and stretched as they were.
+    """
+    before, after = in_folds[~genuine], final[~genuine]
+    stretch = after.std() / before.std() if before.std() > _ROUNDING * abs(before).max() and after.std() else 1
+    return np.where(genuine, after.mean() + stretch * (in_folds - before.mean()), final)
 
 
 def _learns_from_impostors(estimator: Any) -> bool:

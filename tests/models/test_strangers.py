@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from corrface import GalleryVerifier, Verifier, make_method
+from corrface import FilterBank, GalleryVerifier, PeakRecognizer, Verifier, make_method
 from corrface.data.rendering import Scene, render
 from corrface.models.examples import Examples
 from corrface.models.turns import turns_of
@@ -32,6 +32,21 @@ def test_a_method_that_learns_from_impostors_holds_strangers_to_the_rate(crowd, 
     probes = np.flatnonzero((subjects < ENROLLED) & ~train)
     assert accepted[subjects >= ENROLLED].mean() < 3 * FAR
     assert accepted[probes, subjects[probes]].mean() > 0.3
+
+
+@pytest.mark.parametrize("rule", ["eer", "errors", "far"])
+def test_a_threshold_follows_scores_that_grow_with_a_filters_images(crowd, rule):
+    def accepted(gain):
+        def design(spectra):
+            return gain(len(spectra)) * (spectra / abs(spectra)).mean(axis=0)
+
+        verifier = GalleryVerifier(PeakRecognizer(FilterBank(design, "peak")), rule, FAR)
+        return verifier.fit(images[train], subjects[train]).predict(images[~train])
+
+    images, subjects, train = crowd
+    steady = accepted(lambda count: 1)
+    assert 0 < steady.mean() < 0.5
+    np.testing.assert_array_equal(accepted(lambda count: 2**count), steady)
 
 
 @pytest.mark.parametrize("shape", [(5, 4), (3, 5, 4)])
