@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from math import isqrt
+from math import ceil, isqrt
 
 import numpy as np
 
@@ -92,8 +92,8 @@ def _part_products(probe: Array, maps: Array, matches: Matches, points: Array, s
     """Each part times each template at each shift: (parts, shifts, n). The shifts are too few to be worth an FFT."""
     height, width, _ = probe.shape
     pitch, columns, count, cells = width + side - 1, width // PART, len(matches.chosen), points.shape[2]
-    products = np.empty((height // PART * columns, side * side, count + -count % 4), np.float32)
-    # Four templates share each load of the probe. Spare cells part them, or they would compete for the cache's sets.
+    products = np.empty((height // PART * columns, side * side, 4 * ceil(count / 4)), np.float32)
+    # Four templates share each load of the probe. They have spare cells, or they would compete for the cache's sets.
     templates = np.zeros((4, cells + 2, ORIENTATIONS), np.int16)
     room, gains = make_room(cells), np.ones(cells, np.float32)
     for first in range(0, count, 4):

@@ -14,7 +14,8 @@ from corrface.mccf.describe import orientation_map
 from corrface.mccf.discriminate import filter_answers, probe_cosines, region_grams
 from corrface.mccf.gallery import Gallery
 from corrface.mccf.likeness import likenesses
-from corrface.mccf.search import coarse_spectra, peak_shifts, peaks, shortlist, whiten, whole_planes
+from corrface.mccf.search import coarse_spectra, peak_shifts, peaks, whiten, whole_planes
+from corrface.mccf.shortlist import shortlist
 from corrface.mccf.warp import Matches
 from corrface.stacks import Array
 

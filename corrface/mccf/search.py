@@ -12,7 +12,6 @@ from corrface.mccf.cells import LEVELS
 from corrface.mccf.describe import Grid, pool, sine_window
 from corrface.mccf.search_filters import Filters
 from corrface.mccf.warp import Matches, cell_points, pack, warp
-from corrface.simd.jit import kernel
 from corrface.stacks import Array
 
 COARSE = 3.2  # cells to the side of a coarse cell
@@ -21,7 +20,6 @@ _SMOOTHING = 0.4  # the blur before a map is read on coarse cells, in coarse cel
 _WINDOW = 0.5  # the power of the window that keeps a circular correlation from wrapping round
 _LAG_SIGMA = 3  # in coarse cells: edges further apart than this are taken to be unrelated
 _NOISE = 0.15  # of the mean variance, added so that whitening does not raise empty frequencies
-_TIE_STEP = 1e-15  # off each later height: it settles ties as a stable sort would, which is slower
 _PEAK_STEP = 0.25  # how finely a peak is placed, in coarse cells
 
 
@@ -73,12 +71,6 @@ def peaks(probe: Array, filters: Filters, chosen: Array | None = None) -> Array:
     return found[:, : filters.count if chosen is None else len(chosen)]
 
 
-def shortlist(heights: Array, labels: Array, size: int, per_subject: int) -> Array:
-    """The `size` highest templates, best first. A subject gets more than its share only if room is left."""
-    order = np.argsort(_TIE_STEP * np.arange(len(heights)) - heights)
-    return _fairly(order, labels, min(size, len(order)), per_subject)
-
-
 def peak_shifts(products: Array) -> Array:
     """Where each plane peaks, as a point in cells, to a quarter of a coarse cell."""
     points, down, across = _fine_inverses(_plane_shape(products))
@@ -89,21 +81,6 @@ def whole_planes(products: Array, grid: Grid) -> Array:
     """Planes of twice the grid's size, two samples to a cell, with zero shift at index `grid`."""
     rows, columns = (np.arange(-length, length) / (2 * COARSE) for length in grid)
     return _invert(products, *_inverses(rows, columns, _plane_shape(products)))
-
-
-@kernel
-def _fairly(order: Array, labels: Array, size: int, share: int) -> Array:
-    """Take templates in order, up to `share` a subject. While room is left, go through again for one more each."""
-    listed, taken = np.empty(size, np.intp), 0
-    is_listed, counts = np.zeros(len(order), np.bool_), np.zeros(labels.max() + 1, np.intp)
-    while taken < size:
-        for template in order:
-            if taken < size and not is_listed[template] and counts[labels[template]] < share:
-                listed[taken], is_listed[template] = template, True
-                counts[labels[template]] += 1
-                taken += 1
-        share += 1
-    return listed
 
 
 def _invert(products: Array, down: Array, across: Array) -> Array:

@@ -9,8 +9,9 @@ from corrface.mccf.cells import LEVELS
 from corrface.mccf.describe import ORIENTATIONS, PART, grid_for, mirror, orientation_map
 from corrface.mccf.discriminate import filter_answers, region_grams
 from corrface.mccf.likeness import likenesses
-from corrface.mccf.search import COARSE, peak_shifts, peaks, shortlist, whiten, whitener
+from corrface.mccf.search import COARSE, peak_shifts, peaks, whiten, whitener
 from corrface.mccf.search_filters import Filters
+from corrface.mccf.shortlist import shortlist
 from corrface.mccf.thresholds import measured_level
 from corrface.mccf.warp import MAX_TILT, Matches, as_read, cell_points, pack, warp
 
